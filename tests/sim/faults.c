@@ -219,6 +219,8 @@ void fault_follow_up(sim_job *job)
             continue;
         job->second = describe(job, kind, rank, rank->finished);
         job->second.time = job->fault.time + draw_time(job->dice, 60 * SECOND, 90 * SECOND);
+        if (job->second.peer == job->fault.culprit) /* which may be dead, and then notices nothing */
+            job->second.peer = job->fault.peer;
         rank->waiting_since = NEVER;
         if (stops_host(kind))
             rank->enqueued = rank->finished;

@@ -306,12 +306,17 @@ void write_operators(sim_log *log)
         const sim_op *op = op_at(&job->ranks[fault->culprit], i);
         site_number += op->comm == site->comm && !op_is_p2p(op);
     }
+    /* The culprit and two members that outvote it are all the proof that is needed. */
+    int before_culprit = comm_member(site->comm, comm_rank_of(site->comm, fault->culprit) - 1);
+    int after_culprit = comm_member(site->comm, comm_rank_of(site->comm, fault->culprit) + 1);
+    bool witness = rank->id == fault->culprit || rank->id == before_culprit || rank->id == after_culprit;
     tracer t = {.log = log};
     log->now = job->start;
     for (int position = 0; position < rank->enqueued; position++) {
         const sim_op *op = op_at(rank, position);
         bool comparable = op->comm == site->comm && op_is_p2p(op) == op_is_p2p(site);
-        t.shows_fault = comparable && (op_is_p2p(op) ? op->step == site->step : ABS(number - site_number) <= 1);
+        t.shows_fault =
+            witness && comparable && (op_is_p2p(op) ? op->step == site->step : ABS(number - site_number) <= 1);
         number += comparable;
         log->now = MAX(log->now, op->enqueued);
         if (job->options.trace)

@@ -25,11 +25,11 @@ static const struct setting {
 } settings[] = {
     {"seed", INTEGER, AT(seed), 0, INT_MAX, "N", "The same seed and options give the same files"},
     {"tp", INTEGER, AT(tp), 1, MAX_RANKS, "N", "Tensor-parallel size (4)"},
-    {"pp", INTEGER, AT(pp), 1, 64, "N", "Pipeline stages (2)"},
+    {"pp", INTEGER, AT(pp), 1, 32, "N", "Pipeline stages (2)"},
     {"dp", INTEGER, AT(dp), 1, MAX_RANKS, "N", "Data-parallel size (2)"},
     {"devices", INTEGER, AT(devices), 1, 8, "N", "Ranks on each host (8)"},
     {"steps", INTEGER, AT(steps), 4, 1e6, "N", "Training steps; a hang comes in the last (6)"},
-    {"layers", INTEGER, AT(layers), 1, 64, "N", "Layers in each stage (2)"},
+    {"layers", INTEGER, AT(layers), 1, 32, "N", "Layers in each stage (2)"},
     {"cann", CHOICE, AT(cann), 0, 0, "8.0|8.1|8.5|9.0|9.2|950", "Line spellings (8.5)"},
     {"mode", CHOICE, AT(mode), 0, 0, "ffts|plain|aiv|aicpu", "Form of task-exception reports"},
     {"p2p", CHOICE, AT(p2p), 0, 0, "group|pair|batch", "How pipeline stages send and receive"},

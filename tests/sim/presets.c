@@ -66,10 +66,10 @@ void preset_random(sim_options *options, GRand *dice)
 
 void preset_workload(sim_options *o)
 {
-    static const int steps[] = {[WORKLOAD_FIXED] = 200,
-                                [WORKLOAD_DYNAMIC] = 145,
+    static const int steps[] = {[WORKLOAD_FIXED] = 230,
+                                [WORKLOAD_DYNAMIC] = 168,
                                 [WORKLOAD_ROTATED] = 180,
-                                [WORKLOAD_CHATTER] = 26,
+                                [WORKLOAD_CHATTER] = 31,
                                 [WORKLOAD_TIMEOUTS] = 0};
     if (o->workload == WORKLOAD_NONE)
         return;
@@ -81,7 +81,7 @@ void preset_workload(sim_options *o)
         o->layers = 1;
         o->fault = FAULT_COUNT;
         o->timeout = 7200;
-        o->relays = 60;
+        o->relays = 42;
         return;
     }
     o->pp = o->dp = 4;
