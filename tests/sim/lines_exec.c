@@ -275,7 +275,7 @@ static void say_device_report(sim_log *log, const report *r)
         STREAM_ID, STREAM_ID, r->task % 2048, (r->task + 9) % 2048, r->timed_out ? "NOTIFY WAIT" : "SDMA", r->own,
         r->remote, r->task);
     say(log, DEVICE_ERROR, where,
-        "[TaskException]opData information is tag:%s, group:%s, isCustom:0, opLaunchIdx:%d, opExecIdx:%d, count:%d, dataType:%d, opType:%d, rootId:0",
+        "[TaskException]opData information is tag:%s, group:%s, isCustom:0, opLaunchIdx:%d, opExecIdx:%d, count:%d, dataType:%d, opType:%d",
         r->tag, r->op->comm->name, r->index, r->index, reported_count(log, r->op), r->op->type,
         is_batched(log, r->op) ? BATCH_COMMAND : r->op->kind);
 }
