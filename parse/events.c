@@ -1,0 +1,360 @@
+#include "events.h"
+
+#include <time.h>
+#include <xxhash.h>
+
+#include "limits_of_input.h"
+#include "template.h"
+
+enum { EVENTS_OF_A_KIND = 256, LOOK_BACK = 64, LONGEST_SERVER = 127, MAX_DEVICE = 1 << 16 };
+#define LONGEST_TIMEOUT INT32_MAX
+#define ERROR_BURST (30 * HA_SECOND)
+
+static const char *text_of(ha_reader *reader, const ha_record *record, ha_field field)
+{
+    if (!ha_has(record->match, field) || !record->match->fields[field].size)
+        return NULL;
+    ha_span span = record->match->fields[field];
+    return g_string_chunk_insert_len(reader->scratch.text, record->line + span.start, span.size);
+}
+
+static int64_t number_of(const ha_record *record, ha_field field, int64_t limit)
+{
+    return ha_number_below(record->match, record->line, field, limit);
+}
+
+static bool field_equals(const ha_record *record, ha_field field, const char *text)
+{
+    ha_span span = record->match->fields[field];
+    return text && ha_has(record->match, field) && strlen(text) == span.size &&
+           memcmp(record->line + span.start, text, span.size) == 0;
+}
+
+/* A server id without "%NIC", or the "_POD" that follows an IPv4 address. Returns NULL or `out`. */
+static const char *server_of(const ha_record *record, ha_field field, char out[LONGEST_SERVER + 1])
+{
+    if (!ha_has(record->match, field))
+        return NULL;
+    const char *text = record->line + record->match->fields[field].start;
+    size_t size = 0, most = MIN(record->match->fields[field].size, LONGEST_SERVER);
+    for (int dots = 0; size < most && text[size] != '%' && !(text[size] == '_' && dots == 3); size++)
+        dots += (out[size] = text[size]) == '.';
+    out[size] = '\0';
+    return size ? out : NULL;
+}
+
+static const char *kept_server(ha_reader *reader, const ha_record *record, ha_field field)
+{
+    char server[LONGEST_SERVER + 1];
+    return server_of(record, field, server) ? g_string_chunk_insert(reader->scratch.text, server) : NULL;
+}
+
+static const char *evidence_of(ha_reader *reader, const ha_record *record)
+{
+    ha_span span = record->match->record;
+    return g_string_chunk_insert_len(reader->scratch.text, record->line + span.start, MIN(span.size, HA_MAX_EVIDENCE));
+}
+
+void ha_learn_identity(ha_reader *reader, const ha_record *record)
+{
+    ha_log_process *process = &record->fragment->process;
+    if (!process->server)
+        process->server = kept_server(reader, record, HA_F_OWN);
+    if (!process->device_ip)
+        process->device_ip = text_of(reader, record, HA_F_IP);
+    if (!process->nic)
+        process->nic = text_of(reader, record, HA_F_NIC);
+    if (process->device == HA_NONE)
+        process->device = number_of(record, HA_F_PHY, MAX_DEVICE);
+    if (process->logic_device == HA_NONE)
+        process->logic_device = number_of(record, HA_F_LOGIC, MAX_DEVICE);
+    ha_fill(&process->job_rank, number_of(record, HA_F_JOB_RANK, HA_MAX_RANKS));
+}
+
+static bool marks_start(const ha_record *record)
+{
+    ha_event_kind kind = record->match->rule->kind;
+    return kind == HA_EV_START || (kind == HA_EV_SETTING && field_equals(record, HA_F_NAME, "HCCL_CONNECT_TIMEOUT"));
+}
+
+bool ha_begins_new_life(const ha_record *record)
+{
+    const ha_fragment *fragment = record->fragment;
+    if (record->match->rule->kind == HA_EV_INIT_ENTRY)
+        return field_equals(record, HA_F_COMM, fragment->widest);
+    return marks_start(record) && (fragment->has_init || fragment->channels->len);
+}
+
+static void read_operator(const ha_record *record, ha_event *event)
+{
+    const ha_match *match = record->match;
+    const char *line = record->line;
+    event->count = ha_number(match, line, HA_F_COUNT);
+    if (ha_has(match, HA_F_TYPE))
+        event->type = ha_data_type_named(HA_FIELD_TEXT(match, line, HA_F_TYPE));
+    if (ha_has(match, HA_F_REDUCE))
+        event->reduce = ha_reduce_op_named(HA_FIELD_TEXT(match, line, HA_F_REDUCE));
+    if (ha_has(match, HA_F_OP) && g_ascii_isdigit(line[match->fields[HA_F_OP].start]))
+        event->op = number_of(record, HA_F_OP, HA_OP_BARRIER);
+    else if (ha_has(match, HA_F_OP))
+        event->op = ha_op_kind_named(HA_FIELD_TEXT(match, line, HA_F_OP));
+    if (ha_has(match, HA_F_SINCE))
+        event->since = ha_parse_time(HA_FIELD_TEXT(match, line, HA_F_SINCE));
+}
+
+static void read_event(ha_reader *reader, const ha_record *record, ha_event_kind kind, ha_event *event)
+{
+    ha_blank_event(event);
+    event->kind = kind;
+    event->time = record->time;
+    event->file = reader->file;
+    event->line = reader->line + 1;
+    event->thread = record->thread;
+    if (kind != HA_EV_SETTING && kind != HA_EV_INIT_AGENT && kind != HA_EV_INIT_DONE && kind != HA_EV_DESTROY)
+        event->text = evidence_of(reader, record);
+    event->comm = text_of(reader, record, HA_F_COMM);
+    event->tag = text_of(reader, record, ha_has(record->match, HA_F_TAG) ? HA_F_TAG : HA_F_ROOT_ID);
+    event->rank = number_of(record, HA_F_RANK, HA_MAX_RANKS);
+    event->size = number_of(record, HA_F_SIZE, HA_MAX_RANKS + 1);
+    if (event->size == HA_NONE && ha_has(record->match, HA_F_SIZE))
+        reader->problem = "a communicator claims more ranks than the limit";
+    event->size = event->size ? event->size : HA_NONE;
+    event->peer = number_of(record, HA_F_PEER, HA_MAX_RANKS);
+    event->index = number_of(record, HA_F_INDEX, INT64_MAX);
+    event->stream = number_of(record, HA_F_STREAM, INT64_MAX);
+    event->timeout = number_of(record, HA_F_TIMEOUT, LONGEST_TIMEOUT);
+    event->name = text_of(reader, record, HA_F_NAME);
+    ha_fill_text(&event->name, record->match->rule ? record->match->rule->label : NULL);
+    event->value = text_of(reader, record, HA_F_VALUE);
+    event->other_value = text_of(reader, record, HA_F_OTHER_VALUE);
+    event->server = kept_server(reader, record, HA_F_SERVER);
+    event->device = number_of(record, HA_F_DEVICE, MAX_DEVICE);
+    event->peer_server = kept_server(reader, record, HA_F_PEER_SERVER);
+    event->peer_device = number_of(record, HA_F_PEER_DEVICE, MAX_DEVICE);
+    read_operator(record, event);
+}
+
+static bool is_full(const ha_fragment *fragment, ha_event_kind kind)
+{
+    bool lists = kind == HA_EV_CONNECTED || (kind >= HA_EV_INIT_ENTRY && kind <= HA_EV_DESTROY);
+    return fragment->kept_events[kind] >= (lists ? 16 * HA_MAX_COMMS : EVENTS_OF_A_KIND);
+}
+
+/* A flood of one kind keeps its beginning. The count starts again after a pause, which may follow a recovery. */
+static bool has_room(ha_fragment *fragment, ha_event_kind kind, int64_t time)
+{
+    bool after_pause = time - fragment->last_error > ERROR_BURST;
+    if (after_pause && is_full(fragment, kind) && fragment->events->len < 64 * EVENTS_OF_A_KIND)
+        fragment->kept_events[kind] -= 8;
+    return !is_full(fragment, kind);
+}
+
+static void keep(ha_fragment *fragment, const ha_event *event)
+{
+    fragment->kept_events[event->kind]++;
+    g_array_append_vals(fragment->events, event, 1);
+}
+
+/* The thread's latest event of a kind, if it is recent. `after` continues the search. */
+static ha_event *recent(const ha_fragment *fragment, const ha_event *like, ha_event_kind kind, ha_event *after)
+{
+    int last = (int)fragment->events->len - 1;
+    for (int i = after ? HA_INDEX(ha_event, fragment->events, after) - 1 : last; i >= MAX(0, last - LOOK_BACK); i--) {
+        ha_event *event = HA_AT(ha_event, fragment->events, i);
+        if (event->kind == kind && event->thread == like->thread && like->time - event->time < HA_MINUTE)
+            return event;
+    }
+    return NULL;
+}
+
+static void add_task_detail(ha_fragment *fragment, ha_event *detail)
+{
+    ha_event *task = recent(fragment, detail, HA_EV_TASK, NULL);
+    if (!task || ha_text_clash(task->comm, detail->comm) || ha_clash(task->count, detail->count)) {
+        detail->kind = HA_EV_TASK;
+        if (!is_full(fragment, HA_EV_TASK))
+            keep(fragment, detail);
+        return;
+    }
+    if (task->line != detail->line && (detail->count != HA_NONE || !task->detail)) {
+        task->detail = detail->text;
+        task->detail_line = detail->line;
+    }
+    ha_fill_text(&task->comm, detail->comm);
+    ha_fill_text(&task->tag, detail->tag);
+    ha_fill_text(&task->name, detail->name);
+    ha_fill(&task->rank, detail->rank);
+    ha_fill(&task->size, detail->size);
+    ha_fill(&task->peer, detail->peer);
+    ha_fill(&task->op, detail->op);
+    ha_fill(&task->index, detail->index);
+    ha_fill(&task->count, detail->count);
+    ha_fill(&task->type, detail->type);
+    ha_fill(&task->reduce, detail->reduce);
+    ha_fill(&task->since, detail->since);
+}
+
+/* A failed check names no rank; the link failure that it causes does. Returns whether the link was such a one. */
+static bool complete_checks(ha_fragment *fragment, const ha_event *link)
+{
+    bool completed = false;
+    for (ha_event *check = NULL; (check = recent(fragment, link, HA_EV_CHECK, check));) {
+        if (check->detail || ha_clash(check->peer, link->peer))
+            continue;
+        check->peer = link->peer;
+        check->rank = link->rank;
+        check->tag = link->tag;
+        check->detail = link->text;
+        check->detail_line = link->line;
+        completed = true;
+    }
+    return completed;
+}
+
+/* Consecutive `report timeout` lines make one event, from `since` to `time`. */
+static void add_wait(ha_reader *reader, const ha_record *record)
+{
+    ha_fragment *fragment = record->fragment;
+    if (fragment->open_wait != HA_NONE) {
+        ha_event *wait = HA_AT(ha_event, fragment->events, fragment->open_wait);
+        if (record->time - wait->time < HA_WAIT_REPORT_GAP) {
+            wait->time = record->time;
+            wait->count++;
+            return;
+        }
+    }
+    ha_event wait;
+    read_event(reader, record, HA_EV_WAITING, &wait);
+    wait.since = wait.time;
+    wait.count = 1;
+    /* Only the latest run can belong to the stall. */
+    if (fragment->open_wait == HA_NONE) {
+        fragment->open_wait = fragment->events->len;
+        keep(fragment, &wait);
+    }
+    *HA_AT(ha_event, fragment->events, fragment->open_wait) = wait;
+}
+
+static ha_beat_status status_of(const ha_record *record)
+{
+    static const char *const spellings[][2] = {[HA_BEAT_CQE] = {"ERROR CQE", "Error cqe Occurred"},
+                                               [HA_BEAT_STUCK] = {"STUCK", "Stuck Occurred"},
+                                               [HA_BEAT_LOST] = {"LOST", "Heartbeat Lost Occurred"}};
+    for (int status = 0; status < HA_BEAT_OTHER; status++)
+        if (field_equals(record, HA_F_NAME, spellings[status][0]) ||
+            field_equals(record, HA_F_NAME, spellings[status][1]) ||
+            ha_same(record->match->rule->label, spellings[status][0]))
+            return (ha_beat_status)status;
+    return HA_BEAT_OTHER;
+}
+
+static int64_t arrival_time(ha_reader *reader, const ha_record *record)
+{
+    struct tm parts = {0};
+    const char *text = text_of(reader, record, HA_F_SINCE);
+    return text && strptime(text, "%a %b %d %H:%M:%S %Y", &parts) ? MAX(timegm(&parts) * HA_SECOND, HA_NONE) : HA_NONE;
+}
+
+static void add_beat(ha_reader *reader, const ha_record *record)
+{
+    ha_fragment *fragment = record->fragment;
+    char subject[LONGEST_SERVER + 1] = "", informer[LONGEST_SERVER + 1] = "", text[HA_MAX_EVIDENCE + 1];
+    ha_span span = record->match->record;
+    *(char *)mempcpy(text, record->line + span.start, MIN(span.size, HA_MAX_EVIDENCE)) = '\0';
+    ha_beat beat = {.status = status_of(record),
+                    .server = server_of(record, HA_F_SERVER, subject),
+                    .device = number_of(record, HA_F_DEVICE, MAX_DEVICE),
+                    .informer_server = server_of(record, HA_F_PEER_SERVER, informer),
+                    .informer_device = number_of(record, HA_F_PEER_DEVICE, MAX_DEVICE),
+                    .process = fragment->process.id,
+                    .relays = 1,
+                    .time = ha_has(record->match, HA_F_OWN) ? record->time : arrival_time(reader, record),
+                    .file = reader->file,
+                    .line = reader->line + 1,
+                    .text = text};
+    fragment->beat_counts[beat.status]++;
+    beat.undated = beat.time == HA_NONE;
+    ha_fill(&beat.time, record->time);
+
+    const int64_t numbers[] = {beat.status, beat.device, beat.informer_device, beat.time / HA_MINUTE, beat.undated};
+    uint64_t seed = XXH3_64bits_withSeed(subject, strlen(subject), XXH3_64bits(numbers, sizeof numbers));
+    beat.event = XXH3_64bits_withSeed(informer, strlen(informer), seed);
+    bool first_hand = beat.informer_device == fragment->process.device && ha_same(informer, fragment->process.server);
+    beat.priority = first_hand ? 0 : fragment->process.id;
+    ha_summary_add_beat(reader->summary, &beat);
+}
+
+static void note_comm(ha_reader *reader, ha_fragment *fragment, const ha_event *event)
+{
+    ha_named_comm *comm = ha_fragment_comm(fragment, &reader->scratch, event->comm, strlen(event->comm));
+    if (!comm) {
+        reader->problem = "a process uses more communicators than the limit";
+        return;
+    }
+    bool initialises = event->kind == HA_EV_INIT_ENTRY || event->kind == HA_EV_INIT_DONE;
+    if (initialises && comm->has_operators) {
+        ha_forget_templates(reader);
+        *comm = (ha_named_comm){comm->name, HA_NONE, comm->generation + 1, false};
+    }
+    if (event->kind == HA_EV_INIT_DONE && ha_clash(comm->rank, event->rank))
+        reader->problem = "one pid has several ranks: hosts share this file with no prefix to tell them apart, "
+                          "or one process drives several devices";
+    if (event->kind == HA_EV_INIT_ENTRY || event->kind == HA_EV_DESTROY)
+        comm->rank = event->rank;
+    ha_fill(&comm->rank, event->rank);
+    if (event->kind == HA_EV_INIT_ENTRY && event->size > fragment->widest_size) {
+        fragment->widest = comm->name;
+        fragment->widest_size = event->size;
+    }
+}
+
+static void add_event(ha_reader *reader, const ha_record *record, ha_event_kind kind)
+{
+    ha_fragment *fragment = record->fragment;
+    if (!has_room(fragment, kind, record->time))
+        return;
+    ha_event event;
+    read_event(reader, record, kind, &event);
+    if (kind == HA_EV_INIT_DONE)
+        ha_fill_text(&event.comm, event.name);
+    if (event.comm && kind != HA_EV_SETTING)
+        note_comm(reader, fragment, &event);
+    fragment->has_init |= kind >= HA_EV_INIT_ENTRY && kind <= HA_EV_INIT_DONE;
+    if (kind == HA_EV_TASK_DETAIL)
+        add_task_detail(fragment, &event);
+    else if (kind != HA_EV_LINK || event.peer == HA_NONE || !complete_checks(fragment, &event))
+        keep(fragment, &event);
+}
+
+void ha_apply_event(ha_reader *reader, const ha_record *record)
+{
+    ha_fragment *fragment = record->fragment;
+    ha_event_kind kind = record->match->rule->kind;
+    fragment->event_counts[kind]++;
+    if (marks_start(record)) {
+        fragment->fresh = true;
+        ha_fill(&fragment->process.started, record->time);
+    }
+    if (kind == HA_EV_HEARTBEAT)
+        add_beat(reader, record);
+    else if (kind == HA_EV_WAITING)
+        add_wait(reader, record);
+    else if (kind != HA_EV_IGNORED && kind != HA_EV_START && kind != HA_EV_ADDRESS)
+        add_event(reader, record, kind);
+    if (kind > HA_EV_WAITING)
+        fragment->last_error = record->time;
+}
+
+/* One failure prints many errors, so only the first of a burst is kept. */
+void ha_apply_other_error(ha_reader *reader, const ha_record *record)
+{
+    ha_fragment *fragment = record->fragment;
+    bool opens_burst = fragment->last_error == HA_NONE || record->time - fragment->last_error > ERROR_BURST;
+    if (opens_burst && has_room(fragment, HA_EV_ERROR, record->time)) {
+        ha_event event;
+        read_event(reader, record, HA_EV_ERROR, &event);
+        event.name = text_of(reader, record, HA_F_MODULE);
+        keep(fragment, &event);
+    }
+    fragment->last_error = record->time;
+}

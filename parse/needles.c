@@ -1,0 +1,130 @@
+/* A literal of at least gram + stride - 1 bytes has one of its first `stride` grams at every stride-th position of a
+ * text that holds it. So only those positions are hashed, and a hit is then compared in full. */
+#include "needles.h"
+
+#include <glib.h>
+#include <stdint.h>
+#include <string.h>
+
+_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "grams are the low bytes of a word");
+
+enum { HASH_BITS = 14, SHORTEST = 3, LONGEST_GRAM = 6 };
+
+typedef struct {
+    const char *text;
+    uint32_t size, owner, offset, next; /* `next` chains a bucket, counted from 1 */
+} gram_entry;
+
+struct ha_needles {
+    uint8_t occupied[1 << HASH_BITS];
+    uint32_t buckets[1 << HASH_BITS];
+    uint64_t multiplier;
+    size_t stride, owners;
+    bool *always, any_always;
+    GArray *entries;
+};
+
+static inline size_t bucket_of(const ha_needles *needles, const char *text)
+{
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return (word | UINT64_C(0x2020202020202020)) * needles->multiplier >> (64 - HASH_BITS);
+}
+
+static GArray *split_lists(ha_needles *needles, const char *const *lists)
+{
+    GArray *literals = g_array_new(FALSE, FALSE, sizeof(gram_entry));
+    for (uint32_t owner = 0; owner < needles->owners; owner++) {
+        for (const char *text = lists[owner], *end;; text = end + 1) {
+            end = strchrnul(text, '\n');
+            gram_entry literal = {text, (uint32_t)(end - text), owner, 0, 0};
+            if (literal.size < SHORTEST)
+                needles->any_always = needles->always[owner] = true;
+            else
+                g_array_append_val(literals, literal);
+            if (!*end)
+                break;
+        }
+    }
+    return literals;
+}
+
+ha_needles *ha_needles_new(const char *const *lists, size_t owners)
+{
+    ha_needles *needles = g_new0(ha_needles, 1);
+    needles->owners = owners;
+    needles->always = g_new0(bool, owners);
+    needles->entries = g_array_new(FALSE, FALSE, sizeof(gram_entry));
+    g_autoptr(GArray) literals = split_lists(needles, lists);
+
+    size_t shortest = 16;
+    for (guint i = 0; i < literals->len; i++)
+        shortest = MIN(shortest, g_array_index(literals, gram_entry, i).size);
+    size_t gram = MIN(LONGEST_GRAM, MAX(SHORTEST, (shortest + 1) / 2));
+    needles->stride = shortest - gram + 1;
+    /* The shift drops the bytes past the gram from the product. */
+    needles->multiplier = UINT64_C(0x9e3779b97f4a7c15) << (64 - 8 * gram);
+
+    for (guint i = 0; i < literals->len; i++) {
+        gram_entry entry = g_array_index(literals, gram_entry, i);
+        for (; entry.offset < needles->stride; entry.offset++) {
+            char padded[sizeof(uint64_t)] = {0};
+            memcpy(padded, entry.text + entry.offset, gram);
+            size_t bucket = bucket_of(needles, padded);
+            entry.next = needles->buckets[bucket];
+            g_array_append_val(needles->entries, entry);
+            needles->buckets[bucket] = needles->entries->len;
+            needles->occupied[bucket] = 1;
+        }
+    }
+    return needles;
+}
+
+void ha_needles_free(ha_needles *needles)
+{
+    if (!needles)
+        return;
+    g_array_unref(needles->entries);
+    g_free(needles->always);
+    g_free(needles);
+}
+
+static inline bool holds(const gram_entry *entry, const char *at, const char *text, const char *end)
+{
+    if ((size_t)(at - text) < entry->offset || (size_t)(end - at) + entry->offset < entry->size)
+        return false;
+    const char *start = at - entry->offset;
+    for (size_t i = entry->size; i--;)
+        if ((start[i] ^ entry->text[i]) & ~0x20)
+            return false;
+    return true;
+}
+
+static inline const char *search(const ha_needles *needles, const char *text, const char *end, bool *found)
+{
+    const gram_entry *entries = (const gram_entry *)(void *)needles->entries->data;
+    for (const char *at = text; at < end; at += needles->stride) {
+        size_t bucket = bucket_of(needles, at);
+        if (G_LIKELY(!needles->occupied[bucket]))
+            continue;
+        for (uint32_t link = needles->buckets[bucket]; link; link = entries[link - 1].next) {
+            if (!holds(&entries[link - 1], at, text, end))
+                continue;
+            if (!found)
+                return at;
+            found[entries[link - 1].owner] = true;
+        }
+    }
+    return NULL;
+}
+
+const char *ha_needles_find(const ha_needles *needles, const char *text, const char *end)
+{
+    return needles->any_always ? text : search(needles, text, end, NULL);
+}
+
+void ha_needles_owners(const ha_needles *needles, const char *text, const char *end, bool *found)
+{
+    memcpy(found, needles->always, needles->owners);
+    search(needles, text, end, found);
+}

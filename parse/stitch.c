@@ -1,0 +1,223 @@
+#include "stitch.h"
+
+#include <xxhash.h>
+
+#include "clock.h"
+
+#define CLOCK_SLACK (5 * HA_SECOND)
+
+typedef struct {
+    ha_log_process process;
+    GPtrArray *fragments;
+    const ha_fragment *latest; /* of its run log */
+    bool has_work, has_debug_log;
+} life;
+
+/* The lives of one pid under one root. */
+typedef struct {
+    GPtrArray *lives, *idle; /* idle ones have only started so far */
+    GHashTable *by_rank;     /* lists of lives, by communicator name and rank; NULL while there is one life */
+} namesakes;
+
+static int in_stitching_order(const void *a, const void *b)
+{
+    const ha_fragment *left = *(ha_fragment *const *)a, *right = *(ha_fragment *const *)b;
+    HA_RETURN_UNLESS_TIED(strcmp(left->group, right->group));
+    HA_RETURN_UNLESS_TIED(HA_ORDER(left->process.pid, right->process.pid));
+    HA_RETURN_UNLESS_TIED(HA_ORDER(left->secondary, right->secondary));
+    /* Those that name their rank go first, and the others find their process by elimination. */
+    if (left->secondary)
+        HA_RETURN_UNLESS_TIED(HA_ORDER(!left->comms, !right->comms));
+    HA_RETURN_UNLESS_TIED(HA_ORDER((uint64_t)left->process.first_time, (uint64_t)right->process.first_time));
+    HA_RETURN_UNLESS_TIED(HA_ORDER(right->file_bytes, left->file_bytes));
+    return strcmp(left->file, right->file);
+}
+
+static void *rank_key(const ha_named_comm *comm)
+{
+    return GSIZE_TO_POINTER(XXH3_64bits_withSeed(comm->name, strlen(comm->name), (uint64_t)comm->rank));
+}
+
+static GList *comms_of(const ha_fragment *fragment)
+{
+    return fragment->comms ? g_hash_table_get_values(fragment->comms) : NULL;
+}
+
+/* How much speaks for the fragment being this life's; negative if something rules it out. */
+static int agreement(const life *candidate, const ha_fragment *fragment)
+{
+    const ha_log_process *ours = &candidate->process, *theirs = &fragment->process;
+    if (ha_text_clash(ours->server, theirs->server) || ha_clash(ours->device, theirs->device) ||
+        ha_clash(ours->logic_device, theirs->logic_device) || ha_clash(ours->job_rank, theirs->job_rank))
+        return -1;
+    int score = ours->server && theirs->server;
+    g_autoptr(GList) comms = comms_of(fragment);
+    for (const GList *item = comms; item; item = item->next) {
+        const ha_named_comm *comm = item->data, *known = NULL;
+        for (guint i = candidate->fragments->len; i-- && (!known || known->rank == HA_NONE);) {
+            const ha_fragment *earlier = candidate->fragments->pdata[i];
+            const ha_named_comm *found = earlier->comms ? g_hash_table_lookup(earlier->comms, comm->name) : NULL;
+            known = found ? found : known;
+        }
+        if (known && ha_clash(known->rank, comm->rank))
+            return -1;
+        score += known != NULL;
+    }
+    return score;
+}
+
+/* Whether a run log could be the next file of a life. A log rotates only when it is full. */
+static bool continues(const life *candidate, const ha_fragment *fragment)
+{
+    const ha_fragment *latest = candidate->latest;
+    if (!latest || fragment->process.first_time == HA_NONE || latest->process.first_time == HA_NONE)
+        return true;
+    int64_t pause = fragment->process.first_time - latest->process.last_time;
+    if (pause < -CLOCK_SLACK || (fragment->fresh && candidate->has_work) || latest->file == fragment->file)
+        return false;
+    if (fragment->widest && ha_same(fragment->widest, ((ha_fragment *)candidate->fragments->pdata[0])->widest))
+        return false;
+    return latest->file_bytes >= fragment->file_bytes / 4 * 3 || (pause < HA_MINUTE && !fragment->fresh);
+}
+
+static bool is_copy(const life *candidate, const ha_fragment *fragment)
+{
+    for (guint i = 0; i < candidate->fragments->len; i++) {
+        const ha_fragment *other = candidate->fragments->pdata[i];
+        if (other->secondary == fragment->secondary && other->file != fragment->file &&
+            other->process.first_time == fragment->process.first_time && fragment->process.first_time != HA_NONE &&
+            (g_str_has_prefix(other->file, fragment->file) || g_str_has_prefix(fragment->file, other->file)))
+            return true;
+    }
+    return false;
+}
+
+static const GPtrArray *candidates_for(const namesakes *all, const ha_fragment *fragment)
+{
+    const GPtrArray *fewest = fragment->fresh && all->by_rank ? all->idle : all->lives;
+    g_autoptr(GList) comms = all->by_rank ? comms_of(fragment) : NULL;
+    for (const GList *item = comms; item; item = item->next) {
+        const GPtrArray *list = g_hash_table_lookup(all->by_rank, rank_key(item->data));
+        if (list && list->len < fewest->len && fragment->secondary)
+            fewest = list;
+    }
+    return fewest;
+}
+
+/* Of two lives that a debug log agrees with equally, the one that it must belong to; else NULL. */
+static life *tell_apart(life *a, life *b)
+{
+    if (a->process.last_time < b->process.first_time || b->process.last_time < a->process.first_time)
+        return a->process.first_time > b->process.first_time ? a : b;
+    return a->has_debug_log == b->has_debug_log ? NULL : a->has_debug_log ? b : a;
+}
+
+static life *life_for(const namesakes *all, const ha_fragment *fragment)
+{
+    const GPtrArray *candidates = candidates_for(all, fragment);
+    life *best = NULL;
+    int best_score = -1;
+    bool tied = false;
+    for (guint i = 0; i < candidates->len; i++) {
+        life *candidate = candidates->pdata[i];
+        int64_t first = fragment->process.first_time;
+        bool too_old = first != HA_NONE && fragment->process.last_time + CLOCK_SLACK < candidate->process.started;
+        if (fragment->secondary ? too_old : !continues(candidate, fragment))
+            continue;
+        /* Error lines are not exact about addresses, so with no rival they need not agree. */
+        int score = fragment->secondary && all->lives->len == 1 ? 0 : agreement(candidate, fragment);
+        if (score < 0 || score < best_score)
+            continue;
+        life *winner = candidate;
+        if (score == best_score && best && fragment->secondary)
+            winner = tell_apart(best, candidate);
+        else if (score == best_score && best && best->process.last_time > candidate->process.last_time)
+            winner = best;
+        tied = !winner || (tied && winner == best);
+        best = winner ? winner : best;
+        best_score = score;
+    }
+    return tied ? NULL : best;
+}
+
+static void index_ranks(namesakes *all, life *owner, const ha_fragment *fragment)
+{
+    g_autoptr(GList) comms = comms_of(fragment);
+    for (const GList *item = comms; item; item = item->next) {
+        if (((ha_named_comm *)item->data)->rank == HA_NONE)
+            continue;
+        GPtrArray *list = g_hash_table_lookup(all->by_rank, rank_key(item->data));
+        if (!list)
+            g_hash_table_insert(all->by_rank, rank_key(item->data), list = g_ptr_array_new());
+        if (!list->len || list->pdata[list->len - 1] != owner)
+            g_ptr_array_add(list, owner);
+    }
+}
+
+static void free_life(void *data)
+{
+    g_ptr_array_unref(((life *)data)->fragments);
+    g_free(data);
+}
+
+static life *begin_life(namesakes *all, const ha_fragment *fragment)
+{
+    if (all->lives->len == 1) {
+        all->by_rank = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+        life *first = all->lives->pdata[0];
+        for (guint i = 0; i < first->fragments->len; i++)
+            index_ranks(all, first, first->fragments->pdata[i]);
+    }
+    life *fresh = g_new0(life, 1);
+    fresh->process = fragment->process;
+    fresh->process.lost_lines = 0;
+    fresh->fragments = g_ptr_array_new();
+    g_ptr_array_add(all->lives, fresh);
+    if (!fragment->has_init && !fragment->channels->len)
+        g_ptr_array_add(all->idle, fresh);
+    return fresh;
+}
+
+static void extend_life(namesakes *all, life *owner, ha_fragment *fragment)
+{
+    ha_process_absorb(&owner->process, &fragment->process);
+    g_ptr_array_add(owner->fragments, fragment);
+    owner->has_work |= fragment->has_init || fragment->channels->len;
+    owner->has_debug_log |= fragment->secondary && fragment->last_error != HA_NONE;
+    if (!fragment->secondary && fragment->process.first_time != HA_NONE)
+        owner->latest = fragment;
+    if (all->by_rank)
+        index_ranks(all, owner, fragment);
+}
+
+static void stitch_namesakes(ha_fragment **fragments, guint count, ha_summary *summary, int holder)
+{
+    namesakes all = {g_ptr_array_new_with_free_func(free_life), g_ptr_array_new(), NULL};
+    for (guint i = 0; i < count; i++) {
+        ha_fragment *fragment = fragments[i];
+        if (all.lives->len && is_copy(all.lives->pdata[all.lives->len - 1], fragment))
+            continue;
+        /* Within one console file the reader has already told lives apart. */
+        life *owner = fragment->process.console ? NULL : life_for(&all, fragment);
+        extend_life(&all, owner ? owner : begin_life(&all, fragment), fragment);
+    }
+    for (guint i = 0; i < all.lives->len; i++) {
+        const life *each = all.lives->pdata[i];
+        ha_summarise_life(&each->process, each->fragments, summary, holder);
+    }
+    g_ptr_array_unref(all.lives);
+    g_ptr_array_unref(all.idle);
+    g_clear_pointer(&all.by_rank, g_hash_table_unref);
+}
+
+void ha_stitch(GPtrArray *fragments, ha_summary *summary, int holder)
+{
+    g_ptr_array_sort(fragments, in_stitching_order);
+    ha_fragment **all = (ha_fragment **)fragments->pdata;
+    for (guint first = 0, end; first < fragments->len; first = end) {
+        for (end = first + 1; end < fragments->len && all[end]->process.pid == all[first]->process.pid &&
+                              ha_same(all[end]->group, all[first]->group);)
+            end++;
+        stitch_namesakes(all + first, end - first, summary, holder);
+    }
+}
