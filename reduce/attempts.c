@@ -1,0 +1,322 @@
+/* Groups processes into attempts.
+ *
+ * A root id joins the processes that share it for certain. A group whose start-up lines survive with one is an
+ * attempt. Any other group, as after rotation or rank-table init, joins the nearest attempt that has room for it. */
+#include "job.h"
+
+#define SAME_RUN_SLACK (10 * HA_MINUTE)
+
+typedef struct {
+    int64_t first, last;
+    bool started;
+} span;
+
+typedef struct {
+    GPtrArray *ranks;
+    span time;
+    bool founded;
+    int later_on_device; /* how many later processes used one of its devices */
+} group;
+
+/* An attempt being built, with the time for which it held each node, device and rank. */
+typedef struct {
+    ha_attempt *attempt;
+    GHashTable *held;
+    int64_t widest, in_widest;
+} gathering;
+
+static span span_of(const ha_rank *rank)
+{
+    return (span){rank->log.first_time, rank->log.last_time, rank->log.started != HA_NONE};
+}
+
+static void widen(span *whole, span part)
+{
+    *whole = (span){ha_least(whole->first, part.first), MAX(whole->last, part.last), whole->started || part.started};
+}
+
+/* How far apart two spans are; not positive if they overlap. */
+static int64_t distance(span a, span b)
+{
+    return a.first <= 0 || b.first <= 0 ? 0 : MAX(a.first - b.last, b.first - a.last);
+}
+
+static const char *unique_id(const ha_member *member)
+{
+    return ha_is_root_id(member->log.name)      ? member->log.name
+           : ha_is_root_id(member->log.root_id) ? member->log.root_id
+                                                : NULL;
+}
+
+static guint find_root(guint *parents, guint item)
+{
+    while (parents[item] != item)
+        item = parents[item] = parents[parents[item]];
+    return item;
+}
+
+static bool is_of_interest(const ha_rank *rank)
+{
+    return rank->collected && (rank->events->len || rank->log.partial || ha_uses_hccl(rank));
+}
+
+static GArray *group_by_root_ids(const GPtrArray *ranks)
+{
+    g_autofree guint *parents = g_new(guint, ranks->len + 1);
+    g_autoptr(GHashTable) first_with_id = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < ranks->len; i++) {
+        parents[i] = i;
+        HA_FOR (ha_member, member, ((ha_rank *)ranks->pdata[i])->members) {
+            void *id = (void *)unique_id(member), *other;
+            if (id && g_hash_table_lookup_extended(first_with_id, id, NULL, &other)) {
+                guint a = find_root(parents, i), b = find_root(parents, GPOINTER_TO_UINT(other));
+                parents[MAX(a, b)] = MIN(a, b);
+            } else if (id) {
+                g_hash_table_insert(first_with_id, id, GUINT_TO_POINTER(i));
+            }
+        }
+    }
+    GArray *groups = HA_ARRAY(group);
+    g_autofree guint *group_of_root = g_new0(guint, ranks->len + 1);
+    for (guint i = 0; i < ranks->len; i++) {
+        ha_rank *rank = ranks->pdata[i];
+        if (find_root(parents, i) == i) {
+            group_of_root[i] = groups->len;
+            g_array_append_vals(groups, &(group){.ranks = g_ptr_array_new(), .time = span_of(rank)}, 1);
+        }
+        group *own = HA_AT(group, groups, group_of_root[find_root(parents, i)]);
+        const ha_member *widest = ha_widest_member(rank);
+        g_ptr_array_add(own->ranks, rank);
+        widen(&own->time, span_of(rank));
+        own->founded |= rank->log.started != HA_NONE && widest && unique_id(widest) && widest->log.joined != HA_NONE;
+    }
+    return groups;
+}
+
+static void *node_key(const ha_rank *rank)
+{
+    return ha_key(rank->log.node, HA_NONE, 0);
+}
+
+/* Containers may each call their one device 0, so a known physical id is used with its server. */
+static void *device_key(const ha_rank *rank, bool physical)
+{
+    if (physical)
+        return rank->log.server && rank->log.device != HA_NONE ? ha_key(rank->log.server, rank->log.device, 1) : NULL;
+    return rank->log.logic_device != HA_NONE ? ha_key(rank->log.node, rank->log.logic_device, 2) : NULL;
+}
+
+/* Its names and ranks, which no other process of its job has all of. */
+static void *signature_key(const ha_rank *rank)
+{
+    uint64_t sum = 0;
+    bool ranked = false;
+    HA_FOR (ha_member, member, rank->members) {
+        sum += GPOINTER_TO_SIZE(ha_key(member->log.name, member->log.rank, 3));
+        ranked |= member->log.rank != HA_NONE;
+    }
+    return ranked ? GSIZE_TO_POINTER(sum) : NULL;
+}
+
+static void *widest_key(const ha_rank *rank)
+{
+    const ha_member *widest = ha_widest_member(rank);
+    return widest && widest->log.time != HA_NONE ? ha_key(widest->log.name, widest->log.rank, widest->log.size) : NULL;
+}
+
+static void *folder_key(const ha_rank *rank)
+{
+    g_autofree char *folder = g_path_get_dirname(rank->log.node);
+    return ha_key(folder, HA_NONE, 4);
+}
+
+static const span *held(const gathering *into, void *key)
+{
+    return key ? g_hash_table_lookup(into->held, key) : NULL;
+}
+
+static bool is_waiting_to_join(const ha_rank *rank)
+{
+    return rank->members->len == 1 && ((ha_member *)rank->members->pdata[0])->log.joined == HA_NONE &&
+           ((ha_member *)rank->members->pdata[0])->log.time != HA_NONE;
+}
+
+static bool has_no_room(const gathering *into, const ha_rank *rank)
+{
+    span own = span_of(rank);
+    const span *node = held(into, node_key(rank)), *twin = held(into, signature_key(rank));
+    const span *physical = held(into, device_key(rank, true)), *logical = held(into, device_key(rank, false));
+    bool other_host = rank->log.server && node && !held(into, ha_key(rank->log.server, HA_NONE, 5)) && own.started;
+    if (held(into, widest_key(rank)) || (physical && distance(*physical, own) > 0) ||
+        (logical && !other_host && distance(*logical, own) > 0 && !is_waiting_to_join(rank)))
+        return true;
+    if (twin && (distance(*twin, own) > 0 || !held(into, folder_key(rank))) && !(node && distance(*node, own) <= 0))
+        return true;
+    if (rank->members->len && !rank->log.console && into->widest > 0 && into->in_widest >= into->widest)
+        return true;
+    /* Only start-up lines begin an attempt, never a gap alone. */
+    return node && !other_host && distance(*node, own) > SAME_RUN_SLACK &&
+           (own.first > node->last ? own.started : node->started) &&
+           !(is_waiting_to_join(rank) && own.first > node->last);
+}
+
+static void add_rank(gathering *into, ha_rank *rank)
+{
+    ha_attempt *attempt = into->attempt;
+    rank->attempt = attempt;
+    g_ptr_array_add(attempt->ranks, rank);
+    if (rank->log.first_time > 0)
+        attempt->first_time = ha_least(attempt->first_time, rank->log.first_time);
+    attempt->last_time = MAX(attempt->last_time, rank->log.last_time);
+    attempt->has_hccl |= ha_uses_hccl(rank);
+}
+
+static void hold_places(gathering *into, const ha_rank *rank)
+{
+    const ha_member *widest = ha_widest_member(rank);
+    if (widest && widest->log.time != HA_NONE && widest->log.size >= into->widest) {
+        into->in_widest = widest->log.size > into->widest ? 1 : into->in_widest + 1;
+        into->widest = widest->log.size;
+    }
+    void *keys[] = {node_key(rank),
+                    device_key(rank, true),
+                    device_key(rank, false),
+                    signature_key(rank),
+                    widest_key(rank),
+                    folder_key(rank),
+                    rank->log.server ? ha_key(rank->log.server, HA_NONE, 5) : NULL};
+    span own = span_of(rank);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        span *known = (span *)held(into, keys[i]);
+        if (known)
+            widen(known, own);
+        else if (keys[i])
+            g_hash_table_insert(into->held, keys[i], g_memdup2(&own, sizeof own));
+    }
+}
+
+/* Lower is nearer: the same clock counts most, then the same folder. */
+static int64_t remoteness(const gathering *into, const group *each)
+{
+    const ha_rank *rank = each->ranks->pdata[0];
+    const span *node = held(into, node_key(rank));
+    span whole = {into->attempt->first_time, into->attempt->last_time, false};
+    int64_t tier = node && distance(*node, each->time) <= 0 ? 0 : held(into, folder_key(rank)) ? 1 : 2;
+    return (tier << 58) + MAX(0, distance(node ? *node : whole, each->time));
+}
+
+static gathering *nearest_with_room(GArray *gatherings, const group *each)
+{
+    gathering *nearest = NULL;
+    HA_EACH (gathering, into, gatherings) {
+        bool fits = !nearest || remoteness(into, each) < remoteness(nearest, each);
+        for (guint i = 0; fits && i < each->ranks->len; i++)
+            fits = !has_no_room(into, each->ranks->pdata[i]);
+        nearest = fits ? into : nearest;
+    }
+    return nearest;
+}
+
+static int by_end_of_log(const void *a, const void *b)
+{
+    return HA_ORDER((*(ha_rank *const *)b)->log.last_time, (*(ha_rank *const *)a)->log.last_time);
+}
+
+/* Clocks differ between hosts, but each host's last run is the job's last. */
+static void count_later_runs(const GPtrArray *ranks, GArray *groups)
+{
+    g_autoptr(GPtrArray) latest_first = g_ptr_array_copy((GPtrArray *)ranks, NULL, NULL);
+    g_ptr_array_sort(latest_first, by_end_of_log);
+    g_autoptr(GHashTable) next_on_device = g_hash_table_new(NULL, NULL);
+    HA_FOR (ha_rank, rank, latest_first) {
+        const ha_rank *next = g_hash_table_lookup(next_on_device, device_key(rank, false));
+        rank->index = next && device_key(rank, false) ? next->index + (distance(span_of(next), span_of(rank)) > 0) : 0;
+        g_hash_table_insert(next_on_device, device_key(rank, false), rank);
+    }
+    HA_EACH (group, each, groups)
+        HA_FOR (ha_rank, rank, each->ranks)
+            each->later_on_device = MAX(each->later_on_device, rank->index);
+}
+
+static int in_placing_order(const void *a, const void *b)
+{
+    const group *left = a, *right = b;
+    HA_RETURN_UNLESS_TIED(HA_ORDER(right->founded, left->founded));
+    HA_RETURN_UNLESS_TIED(HA_ORDER(!((ha_rank *)left->ranks->pdata[0])->members->len,
+                                   !((ha_rank *)right->ranks->pdata[0])->members->len));
+    HA_RETURN_UNLESS_TIED(HA_ORDER(left->later_on_device, right->later_on_device));
+    return HA_ORDER(right->time.last, left->time.last);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return HA_ORDER((*(ha_attempt *const *)a)->typical_start, (*(ha_attempt *const *)b)->typical_start);
+}
+
+static int by_place_in_job(const void *a, const void *b)
+{
+    return HA_ORDER((*(ha_rank *const *)a)->row, (*(ha_rank *const *)b)->row);
+}
+
+static void put_in_order(ha_job *job)
+{
+    HA_FOR (ha_attempt, attempt, job->attempts) {
+        g_ptr_array_sort(attempt->ranks, by_place_in_job);
+        g_autoptr(GArray) starts = HA_ARRAY(int64_t);
+        HA_FOR (ha_rank, rank, attempt->ranks) {
+            rank->index = (int)starts->len;
+            g_array_append_val(starts, rank->log.first_time);
+        }
+        g_array_sort(starts, ha_compare_numbers);
+        attempt->typical_start = *HA_AT(int64_t, starts, starts->len / 2);
+        attempt->collected = attempt->ranks->len;
+    }
+    g_ptr_array_sort(job->attempts, by_start);
+    for (guint i = 0; i < job->attempts->len; i++)
+        ((ha_attempt *)job->attempts->pdata[i])->number = i;
+}
+
+/* Processes of interest; failing those, any that wrote a CANN record. */
+static GPtrArray *participants(const ha_job *job)
+{
+    GPtrArray *ranks = g_ptr_array_new();
+    for (int strict = 1; strict >= 0 && !ranks->len; strict--) {
+        HA_FOR (ha_rank, rank, job->ranks) {
+            rank->row = ranks->len;
+            if (strict ? is_of_interest(rank) : rank->collected && rank->log.first_time != HA_NONE)
+                g_ptr_array_add(ranks, rank);
+        }
+    }
+    return ranks;
+}
+
+void ha_find_attempts(ha_job *job)
+{
+    g_autoptr(GPtrArray) ranks = participants(job);
+    g_autoptr(GArray) groups = group_by_root_ids(ranks);
+    g_autoptr(GArray) gatherings = HA_ARRAY(gathering);
+    bool all_founded = true;
+    HA_EACH (group, each, groups)
+        all_founded &= each->founded;
+    if (!all_founded)
+        count_later_runs(ranks, groups);
+    g_array_sort(groups, in_placing_order);
+    HA_EACH (group, each, groups) {
+        gathering *into = each->founded ? NULL : nearest_with_room(gatherings, each);
+        if (!into) {
+            gathering fresh = {ha_attempt_new(), g_hash_table_new_full(NULL, NULL, NULL, g_free), 0, 0};
+            g_ptr_array_add(job->attempts, fresh.attempt);
+            g_array_append_val(gatherings, fresh);
+            into = HA_AT(gathering, gatherings, gatherings->len - 1);
+        }
+        HA_FOR (ha_rank, rank, each->ranks) {
+            add_rank(into, rank);
+            if (!all_founded)
+                hold_places(into, rank);
+        }
+        g_ptr_array_unref(each->ranks);
+    }
+    HA_EACH (gathering, each, gatherings)
+        g_hash_table_unref(each->held);
+    put_in_order(job);
+}

@@ -1,0 +1,190 @@
+/* The working state of one diagnosis. Times here are on one reference clock unless they are an event's own. */
+#ifndef HA_CASE_H
+#define HA_CASE_H
+
+#include <inttypes.h>
+
+#include "diagnose.h"
+
+/* How far from the stall an event may lie and still be its cause. */
+#define HA_BEFORE_STALL (300 * HA_SECOND)
+#define HA_AFTER_STALL (150 * HA_SECOND)
+#define HA_LOST_AFTER (30 * HA_SECOND)
+
+typedef enum { HA_IN_INIT, HA_IN_LINK, HA_IN_COLLECTIVE, HA_IN_TRANSFER, HA_ON_DEVICE } ha_wait_kind;
+
+typedef struct {
+    ha_wait_kind kind;
+    ha_rank *who;
+    ha_comm *comm; /* may be NULL */
+    ha_rank *peer; /* of a link or transfer, if known */
+    int64_t peer_rank;
+    ha_op op;
+    int64_t index, counter; /* indexes compare only within one counter */
+    int64_t began, issued, ended, timeout;
+    const ha_event *event;
+    int node; /* of its operator in the graph, or HA_NONE */
+} ha_wait;
+
+/* One heartbeat event, however many relayed it. */
+typedef struct {
+    ha_beat_status status;
+    ha_rank *subject, *informer; /* the informer may be NULL */
+    const ha_rank *observer;
+    const ha_beat *line;
+    int64_t time; /* HA_NONE if HCCL tied it to the stall */
+} ha_heartbeat;
+
+typedef struct {
+    GPtrArray *waits; /* NULL if it has none */
+    const ha_event *own_error;
+    bool lapsed; /* it stopped reporting its wait long before the others */
+    bool timed_out, exited;
+    const ha_wait *awaited_by; /* the earliest wait with an edge to it */
+    bool awaited_alone;        /* some wait is for it and nobody else */
+    const ha_wait *arrival;    /* its own wait, if that began after the others had given up */
+    const ha_heartbeat *lost, *stuck;
+    ha_finding *blamed_in, *last_named_in;
+} ha_standing;
+
+/* A node of the wait-for graph after those of the ranks: the members that are in one operator, or in one init. */
+typedef struct {
+    ha_comm *comm;
+    GPtrArray *waits;
+    const ha_wait *first;
+    int64_t absent, missing; /* members not in it: with logs, and without */
+    bool has_successor;      /* other members are in a later operator */
+} ha_meeting;
+
+typedef struct {
+    int from, to;
+} ha_edge;
+
+/* Edges by their source: those of node n are targets[starts[n]..starts[n + 1]). */
+typedef struct {
+    int nodes, *starts, *targets;
+} ha_adjacency;
+
+typedef struct {
+    ha_job *job;
+    ha_attempt *attempt;
+    ha_store *text;
+    int64_t *clock_errors; /* per host; HA_UNKNOWN_CLOCK if nothing relates it to the others */
+    GPtrArray *waits;
+    GArray *heartbeats; /* of ha_heartbeat, by time */
+    GPtrArray *standings;
+    GArray *ballots;    /* differences.c's own */
+    bool hung;          /* some rank waits */
+    bool reports_waits; /* this job's ranks log `report timeout`, so one that does not is not waiting */
+    int64_t stall, timeout;
+
+    int rank_nodes;
+    GArray *meetings; /* of ha_meeting */
+    GArray *edges;
+    ha_adjacency forward, backward;
+} ha_case;
+
+#define HA_UNKNOWN_CLOCK INT64_MIN
+
+ha_standing *ha_standing_of(ha_case *self, const ha_rank *rank);
+bool ha_is_waiting(ha_case *self, const ha_rank *rank);
+ha_comm *ha_comm_of_event(const ha_rank *rank, const ha_event *event);
+const ha_event *ha_first_event(const ha_rank *rank, ha_event_kind kind);
+
+/* clocks.c */
+void ha_calibrate_by_inits(ha_case *self);
+/* Takes the waits, which are still on their own hosts' clocks, to the reference clock. */
+void ha_calibrate_by_waits(ha_case *self);
+bool ha_clock_is_known(const ha_case *self, const ha_rank *rank);
+int64_t ha_job_time(const ha_case *self, const ha_rank *rank, int64_t time);
+bool ha_is_at_stall(const ha_case *self, int64_t time, int64_t after);
+
+/* waits.c, heartbeats.c */
+void ha_collect_waits(ha_case *self);
+void ha_collect_heartbeats(ha_case *self);
+/* Whether the process did useful work, or ended in good order, well after `time` on its own clock. */
+bool ha_outlived(const ha_rank *rank, int64_t time);
+
+/* graph.c */
+void ha_build_graph(ha_case *self);
+ha_adjacency ha_adjacency_of(const GArray *edges, int nodes, bool reversed);
+void ha_adjacency_clear(ha_adjacency *adjacency);
+/* Numbers the strongly connected components. The caller frees the result. */
+int *ha_components(const ha_adjacency *graph);
+
+static inline ha_meeting *ha_meeting_at(const ha_case *self, int node)
+{
+    return HA_AT(ha_meeting, self->meetings, node - self->rank_nodes);
+}
+
+/* Each of these adds the findings of one kind of evidence. diagnose.c says in which order, and why. */
+void ha_blame_configuration(ha_case *self);
+void ha_blame_own_errors(ha_case *self);
+void ha_blame_failed_checks(ha_case *self);
+void ha_blame_link_settings(ha_case *self);
+void ha_blame_exits(ha_case *self);
+void ha_blame_transfer_errors(ha_case *self);
+void ha_blame_network(ha_case *self);
+void ha_blame_disagreements(ha_case *self);
+void ha_blame_changed_operators(ha_case *self);
+void ha_blame_init_stragglers(ha_case *self);
+void ha_blame_stuck_and_late(ha_case *self);
+void ha_blame_closed_cycles(ha_case *self);
+void ha_blame_init_absentees(ha_case *self);
+void ha_blame_silence(ha_case *self);
+void ha_blame_open_cycles(ha_case *self);
+void ha_blame_gaps(ha_case *self);
+void ha_blame_failed_probes(ha_case *self);
+void ha_blame_laggards(ha_case *self);
+void ha_blame_absentees(ha_case *self);
+void ha_explain_the_rest(ha_case *self);
+void ha_add_notes(ha_case *self);
+
+void ha_count_ballots(ha_case *self);
+/* Adds what the operator lines say to a mismatch found in failure reports. */
+void ha_sharpen_mismatch(ha_case *self, ha_finding *finding);
+/* Whether the rank left out an operator that the others issued on `comm`, and went on. */
+bool ha_skipped_operator(ha_case *self, const ha_rank *rank, const ha_comm *comm);
+/* Blames the minority if the waits are in different operators. Returns the finding, or NULL if they agree. */
+ha_finding *ha_vote_on_operators(ha_case *self, const GPtrArray *waits, ha_stage stage);
+/* Ranks with logs that neither wait nor fail. The caller frees the array. */
+GPtrArray *ha_silent_ranks(ha_case *self);
+/* Blames the network for link probes that one of `ranks`, or any rank, did not answer. NULL if there are none. */
+ha_finding *ha_blame_probes_among(ha_case *self, GHashTable *ranks);
+
+/* Two ranks that complain of each other. The second may be NULL. */
+typedef struct {
+    ha_rank *ends[2];
+} ha_pair;
+/* The rank that the pairs have in common; else their ends on the one host that they have in common; else all ends. */
+GPtrArray *ha_common_ends(const GArray *pairs);
+
+/* chain.c */
+void ha_trace_victims(ha_case *self);
+void ha_describe_ranks(ha_case *self);
+
+/* findings.c */
+ha_finding *ha_add_finding(ha_case *self, const char *verdict, ha_cause cause, int64_t time);
+void ha_free_finding(void *finding);
+void ha_suspect(ha_case *self, ha_finding *finding, ha_rank *rank);
+void ha_suspect_all(ha_case *self, ha_finding *finding, const GPtrArray *ranks);
+bool ha_any_blamed(ha_case *self, const GPtrArray *ranks);
+/* Whether a fault has been found that accounts for the hang. */
+bool ha_is_explained(const ha_case *self);
+void ha_prove(ha_finding *finding, const ha_rank *who, const char *shows, int64_t time, const char *file, int64_t line,
+              const char *text);
+void ha_prove_by_event(ha_finding *finding, const ha_rank *who, const char *shows, const ha_event *event);
+void ha_prove_by_heartbeat(ha_finding *finding, const char *shows, const ha_heartbeat *heartbeat);
+/* "Rank 3" or "Ranks 3-5", and in lower case. */
+const char *ha_name_ranks(const ha_case *self, const GPtrArray *ranks, bool capital);
+const char *ha_name_rank(const ha_case *self, const ha_rank *rank, bool capital);
+/* Sets the summary to the suspects' names followed by the predicate. */
+void ha_say(ha_case *self, ha_finding *finding, const char *predicate, ...) G_GNUC_PRINTF(3, 4);
+const char *ha_next_step_for(ha_cause cause);
+ha_stage ha_stage_of(const ha_wait *wait);
+
+/* console.c */
+bool ha_has_traceback(const ha_case *self, const ha_rank *rank);
+void ha_prove_by_console(const ha_case *self, ha_finding *finding);
+
+#endif

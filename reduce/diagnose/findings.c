@@ -1,0 +1,176 @@
+#include <stdarg.h>
+
+#include "case.h"
+
+enum { MOST_PROOFS = 10 };
+
+const char *const ha_cause_names[] = {HA_CAUSES(HA_AS_NAME)};
+const char *const ha_stage_names[] = {"init", "link", "exec", NULL};
+
+const char *ha_next_step_for(ha_cause cause)
+{
+    static const char *const steps[] = {
+        [HA_OP_MISMATCH] =
+            "Find why its code took another path or shape at that time: a dropped batch, an early return, a branch on data.",
+        [HA_DEADLOCK] =
+            "Make all ranks use these communicators in the same order. HCCL_ENTRY_LOG_ENABLE=1 logs each rank's order.",
+        [HA_RANK_LATE] =
+            "Find what delayed it (data loading, a checkpoint, compilation), or raise the timeout if the delay is expected.",
+        [HA_RANK_STUCK] = "Look at its host: take a stack (py-spy dump), and check data loading, storage and locks.",
+        [HA_RANK_EXITED] =
+            "Read its console log for an exception, and its host's dmesg for an out-of-memory kill or a signal.",
+        [HA_RANK_SILENT] =
+            "Read its console log and its host's dmesg. Keep the HCCL heartbeat on, so that a rerun tells stuck from dead.",
+        [HA_LOCAL_ERROR] =
+            "Fix that error; the timeouts follow from it. If it recurs on this card, check it with npu-smi info -t health.",
+        [HA_NETWORK] =
+            "Check the port, cable and switch of these devices: hccn_tool -i DEVICE -link -g, then -link_stat -g and -ping.",
+        [HA_PORT_IN_USE] =
+            "End the process that holds the port, or choose others with HCCL_NPU_SOCKET_PORT_RANGE (device) or HCCL_IF_BASE_PORT (host).",
+        [HA_CONFIG] = "Correct the setting, and make it the same on every rank.",
+        [HA_NO_CAUSE] = NULL,
+    };
+    return steps[cause];
+}
+
+ha_finding *ha_add_finding(ha_case *self, const char *verdict, ha_cause cause, int64_t time)
+{
+    ha_finding *finding = g_new(ha_finding, 1);
+    *finding = (ha_finding){.verdict = verdict,
+                            .cause = cause,
+                            .stage = HA_NO_STAGE,
+                            .time = time,
+                            .suspects = g_ptr_array_new(),
+                            .next_step = ha_next_step_for(cause),
+                            .position = HA_NONE,
+                            .proofs = HA_ARRAY(ha_proof),
+                            .chain = HA_ARRAY(ha_chain_row),
+                            .operators = HA_ARRAY(ha_operator_row)};
+    g_ptr_array_add(self->attempt->findings, finding);
+    return finding;
+}
+
+void ha_free_finding(void *data)
+{
+    ha_finding *finding = data;
+    g_ptr_array_unref(finding->suspects);
+    g_array_unref(finding->proofs);
+    g_clear_pointer(&finding->cycle, g_ptr_array_unref);
+    g_array_unref(finding->chain);
+    g_array_unref(finding->operators);
+    g_free(finding);
+}
+
+void ha_suspect(ha_case *self, ha_finding *finding, ha_rank *rank)
+{
+    ha_standing *standing = ha_standing_of(self, rank);
+    if (standing->last_named_in == finding)
+        return;
+    standing->last_named_in = finding;
+    if (ha_same(finding->verdict, HA_FAULT) && !finding->ran_on)
+        standing->blamed_in = finding;
+    g_ptr_array_add(finding->suspects, rank);
+}
+
+void ha_suspect_all(ha_case *self, ha_finding *finding, const GPtrArray *ranks)
+{
+    HA_FOR (ha_rank, rank, ranks)
+        ha_suspect(self, finding, rank);
+}
+
+bool ha_any_blamed(ha_case *self, const GPtrArray *ranks)
+{
+    HA_FOR (ha_rank, rank, ranks)
+        if (ha_standing_of(self, rank)->blamed_in)
+            return true;
+    return false;
+}
+
+bool ha_is_explained(const ha_case *self)
+{
+    HA_FOR (ha_finding, finding, self->attempt->findings)
+        if (ha_same(finding->verdict, HA_FAULT) && !finding->ran_on)
+            return true;
+    return false;
+}
+
+void ha_prove(ha_finding *finding, const ha_rank *who, const char *shows, int64_t time, const char *file, int64_t line,
+              const char *text)
+{
+    if (!file || finding->proofs->len >= MOST_PROOFS)
+        return;
+    HA_EACH (ha_proof, proof, finding->proofs)
+        if (proof->row.line == line && ha_same(proof->row.file, file))
+            return;
+    g_array_append_vals(finding->proofs, &(ha_proof){who, {HA_NONE, HA_NONE, shows, time, file, line, text}}, 1);
+}
+
+void ha_prove_by_event(ha_finding *finding, const ha_rank *who, const char *shows, const ha_event *event)
+{
+    ha_prove(finding, who, shows, event->kind == HA_EV_WAITING ? event->since : event->time, event->file, event->line,
+             event->text);
+    if (event->detail)
+        ha_prove(finding, who, shows, event->time, event->file, event->detail_line, event->detail);
+}
+
+void ha_prove_by_heartbeat(ha_finding *finding, const char *shows, const ha_heartbeat *heartbeat)
+{
+    const ha_beat *beat = heartbeat->line;
+    ha_prove(finding, heartbeat->observer, shows, beat->time, beat->file, beat->line, beat->text);
+}
+
+const char *ha_name_ranks(const ha_case *self, const GPtrArray *ranks, bool capital)
+{
+    return ha_format(self->text, "%sank%s %s", capital ? "R" : "r", ranks->len == 1 ? "" : "s",
+                     ha_rank_list(self->job, ranks));
+}
+
+const char *ha_name_rank(const ha_case *self, const ha_rank *rank, bool capital)
+{
+    return ha_name_ranks(self, &(GPtrArray){(void **)&rank, 1}, capital);
+}
+
+void ha_say(ha_case *self, ha_finding *finding, const char *predicate, ...)
+{
+    va_list arguments;
+    va_start(arguments, predicate);
+    g_autofree char *rest = g_strdup_vprintf(predicate, arguments);
+    va_end(arguments);
+    finding->summary = ha_format(self->text, "%s %s.", ha_name_ranks(self, finding->suspects, true), rest);
+}
+
+ha_stage ha_stage_of(const ha_wait *wait)
+{
+    return wait->kind == HA_IN_INIT ? HA_INIT : wait->kind == HA_IN_LINK ? HA_LINK : HA_EXEC;
+}
+
+static int host_or_none(const ha_rank *rank)
+{
+    return rank ? rank->host : HA_NONE;
+}
+
+GPtrArray *ha_common_ends(const GArray *pairs)
+{
+    const ha_pair *first = HA_AT(ha_pair, pairs, 0);
+    bool shares_rank[2] = {true, first->ends[1]}, shares_host[2] = {true, first->ends[1]};
+    HA_EACH (ha_pair, pair, pairs) {
+        for (int end = 0; end < 2; end++) {
+            int host = host_or_none(first->ends[end]);
+            shares_rank[end] &= pair->ends[0] == first->ends[end] || pair->ends[1] == first->ends[end];
+            shares_host[end] &=
+                host != HA_NONE && (host_or_none(pair->ends[0]) == host || host_or_none(pair->ends[1]) == host);
+        }
+    }
+    GPtrArray *ends = g_ptr_array_new();
+    HA_EACH (ha_pair, pair, pairs) {
+        for (int end = 0; end < 2; end++) {
+            ha_rank *rank = pair->ends[end];
+            bool wanted = shares_rank[0] != shares_rank[1]   ? rank == first->ends[shares_rank[1]]
+                          : shares_host[0] != shares_host[1] ? host_or_none(rank) == first->ends[shares_host[1]]->host
+                                                             : true;
+            if (rank && wanted)
+                g_ptr_array_add(ends, rank);
+        }
+    }
+    return ends;
+}
