@@ -1,0 +1,289 @@
+/* Faults across a store of results: by cause and day, and by host and device. A host is its address, since a folder
+ * such as worker-3 is another machine in every job. */
+#include <inttypes.h>
+
+#include "json.h"
+#include "rows.h"
+#include "terminal.h"
+
+enum { DAYS_SHOWN = 14, HOSTS_SHOWN = 12, HOSTS_OF_ONE_FAULT = 2, DATE = sizeof "2025-11-03" - 1 };
+
+typedef struct {
+    json_t *by_day, *hosts, *devices; /* objects, by day, address and address/device */
+    GHashTable *names;                /* by address */
+    GHashTable *addresses;            /* by name; empty for a name seen with two addresses */
+    int jobs, faults, unreadable;
+} history;
+
+static void increment(json_t *object, const char *key)
+{
+    json_object_set_new(object, key, json_integer(json_integer_value(json_object_get(object, key)) + 1));
+}
+
+static json_t *object_at(json_t *parent, const char *key)
+{
+    if (!json_object_get(parent, key))
+        json_object_set_new(parent, key, json_object());
+    return json_object_get(parent, key);
+}
+
+/* Running out of memory, or a kernel that fails on many hosts at once, is the job's fault and not the machine's. */
+static bool points_at_hardware(const ha_finding_row *finding, guint hosts)
+{
+    bool device = finding->error && (strstr(finding->error, "ECC") || strstr(finding->error, "SDMA") ||
+                                     strstr(finding->error, "AI Core") || strstr(finding->error, "dead device"));
+    return hosts <= HOSTS_OF_ONE_FAULT && (device || ha_same(finding->cause, "network"));
+}
+
+static void count_culprit(json_t *all, const char *key, const ha_process_row *process, bool per_device,
+                          const ha_finding_row *finding, const char *job)
+{
+    if (!json_object_get(all, key))
+        json_object_set_new(all, key,
+                            json_pack("{s:s, s:n, s:o*, s:i, s:i, s:{}, s:[]}", "server", process->server, "name",
+                                      "device", per_device ? json_integer(process->device) : NULL, "faults", 0,
+                                      "hardware_faults", 0, "causes", "jobs"));
+    json_t *entry = json_object_get(all, key);
+    increment(entry, "faults");
+    increment(object_at(entry, "causes"), finding->cause);
+    json_array_append_new(json_object_get(entry, "jobs"), json_string(job));
+}
+
+/* `counted` holds the hosts and devices that this attempt has already counted against. */
+static void count_finding(history *self, const ha_result *result, const ha_finding_row *finding, const char *job,
+                          GHashTable *counted)
+{
+    g_autoptr(GPtrArray) culprits = g_ptr_array_new();
+    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    HA_EACH (ha_suspect_row, suspect, result->suspects) {
+        const ha_process_row *process = ha_process_at(result, suspect->process);
+        if (suspect->finding == HA_INDEX(ha_finding_row, result->findings, finding) && process->server) {
+            g_ptr_array_add(culprits, (void *)process);
+            g_hash_table_add(hosts, (void *)process->server);
+        }
+    }
+    for (guint i = 0; i < culprits->len; i++) {
+        const ha_process_row *process = culprits->pdata[i];
+        for (int per_device = 0; per_device <= (process->device != HA_NONE); per_device++) {
+            json_t *all = per_device ? self->devices : self->hosts;
+            g_autofree char *key = per_device ? g_strdup_printf("%s/%" PRId64, process->server, process->device)
+                                              : g_strdup(process->server);
+            if (g_hash_table_add(counted, g_strdup_printf("%" PRId64 " %s", finding->attempt, key)))
+                count_culprit(all, key, process, per_device, finding, job);
+            if (points_at_hardware(finding, g_hash_table_size(hosts)) &&
+                g_hash_table_add(counted, g_strdup_printf("hardware %" PRId64 " %s", finding->attempt, key)))
+                increment(json_object_get(all, key), "hardware_faults");
+        }
+    }
+}
+
+/* Under a Slurm job id, the snippet names each folder after its node. */
+static void learn_names(history *self, const ha_result *result, const char *job)
+{
+    if (!g_ascii_isdigit(*job) || !strchr(".", job[strspn(job, "0123456789_+")]))
+        return;
+    HA_EACH (ha_process_row, process, result->processes) {
+        if (!process->node || !process->server)
+            continue;
+        const char *name = process->node + strlen(process->node);
+        while (name > process->node && !strchr("/!", name[-1]))
+            name--;
+        const char *known = g_hash_table_lookup(self->addresses, name);
+        bool plausible = g_ascii_isalpha(*name) && !g_str_has_prefix(name, "worker-") &&
+                         !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")];
+        if (plausible && !ha_same(known, process->server))
+            g_hash_table_insert(self->addresses, g_strdup(name), g_strdup(known ? "" : process->server));
+    }
+}
+
+static void read_job(history *self, const char *store, const char *file)
+{
+    g_autofree char *path = g_build_filename(store, file, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ha_result) result = ha_read_result(path, HA_READ_FAULTS_ONLY, &error);
+    g_autofree char *job = ha_printable(result ? file : error->message);
+    if (!result) {
+        fprintf(stderr, "hccl-audit: left out: %s\n", job);
+        self->unreadable++;
+        return;
+    }
+    job[strlen(job) - strlen(".h5")] = '\0';
+    self->jobs++;
+    learn_names(self, result, job);
+    g_autoptr(GHashTable) counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    HA_EACH (ha_finding_row, finding, result->findings) {
+        if (!ha_same(finding->verdict, HA_FAULT) || !finding->cause)
+            continue;
+        int64_t time = finding->time != HA_NONE ? finding->time
+                                                : HA_AT(ha_attempt_row, result->attempts, finding->attempt)->last_time;
+        ha_time_text day = ha_time_to_seconds(time);
+        day.text[DATE] = '\0';
+        increment(object_at(self->by_day, day.text), finding->cause);
+        self->faults++;
+        count_finding(self, result, finding, job, counted);
+    }
+}
+
+/* The form of /etc/hosts: an address, then a name. */
+static bool read_hosts_file(history *self, const char *path, GError **error)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return false;
+    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), "\n", -1);
+    for (int i = 0; lines[i]; i++) {
+        char address[256], name[256];
+        lines[i][strcspn(lines[i], "#")] = '\0';
+        int fields = sscanf(lines[i], "%255s %255[-a-zA-Z0-9_.]", address, name);
+        if (fields == 1)
+            return ha_fail(error, "%s:%d: expected an address and a host name", path, i + 1);
+        if (fields == 2)
+            g_hash_table_insert(self->names, g_strdup(address), g_strdup(name));
+    }
+    return true;
+}
+
+static json_int_t number_in(const json_t *entry, const char *key)
+{
+    return json_integer_value(json_object_get(entry, key));
+}
+
+static int most_faults_first(const void *a, const void *b)
+{
+    return HA_ORDER(number_in(*(json_t *const *)b, "faults"), number_in(*(json_t *const *)a, "faults"));
+}
+
+static json_t *repeat_culprits(const history *self, json_t *all)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    const char *key;
+    json_t *entry, *list = json_array();
+    json_object_foreach (all, key, entry) {
+        const char *name = g_hash_table_lookup(self->names, json_string_value(json_object_get(entry, "server")));
+        json_object_set_new(entry, "name", name ? json_string(name) : json_null());
+        if (number_in(entry, "faults") > 1)
+            g_ptr_array_add(entries, entry);
+    }
+    g_ptr_array_sort(entries, most_faults_first);
+    for (guint i = 0; i < entries->len; i++)
+        json_array_append(list, entries->pdata[i]);
+    return list;
+}
+
+static char *list_causes(json_t *causes)
+{
+    GString *out = g_string_new(NULL);
+    const char *cause;
+    json_t *count;
+    json_object_foreach (causes, cause, count)
+        g_string_append_printf(out, "%s%s %" JSON_INTEGER_FORMAT, out->len ? ", " : "", cause,
+                               json_integer_value(count));
+    return g_string_free(out, FALSE);
+}
+
+static void print_culprits(const ha_terminal *terminal, const char *label, json_t *entries)
+{
+    for (size_t i = 0; i < MIN(json_array_size(entries), HOSTS_SHOWN); i++) {
+        json_t *entry = json_array_get(entries, i);
+        g_autofree char *causes = list_causes(json_object_get(entry, "causes"));
+        g_autofree char *device = json_object_get(entry, "device")
+                                      ? g_strdup_printf(" device %" JSON_INTEGER_FORMAT, number_in(entry, "device"))
+                                      : NULL;
+        const char *name = json_string_value(json_object_get(entry, "name"));
+        ha_print_item(terminal, i ? "" : label, NULL, 1, "%s%s%s%s: %" JSON_INTEGER_FORMAT " times (%s)",
+                      ha_or(name, ""), name ? " " : "", json_string_value(json_object_get(entry, "server")),
+                      ha_or(device, ""), number_in(entry, "faults"), causes);
+    }
+    if (!json_array_size(entries))
+        ha_print_item(terminal, label, NULL, 1, "none was a culprit more than once");
+    else if (json_array_size(entries) > HOSTS_SHOWN)
+        ha_print_item(terminal, "", HA_DIM, 1, "and %zu more, in --json", json_array_size(entries) - HOSTS_SHOWN);
+}
+
+static void print_exclude_list(json_t *hosts, FILE *out)
+{
+    size_t index;
+    json_t *entry;
+    const char *separator = "";
+    json_array_foreach (hosts, index, entry) {
+        const char *name = json_string_value(json_object_get(entry, "name"));
+        if (number_in(entry, "hardware_faults") > 1 && name) {
+            fprintf(out, "%s%s", separator, name);
+            separator = ",";
+        } else if (number_in(entry, "hardware_faults") > 1) {
+            fprintf(stderr, "hccl-audit: %s has repeated faults but no known name; give it in --hosts FILE\n",
+                    json_string_value(json_object_get(entry, "server")));
+        }
+    }
+    fputc('\n', out);
+}
+
+static json_t *days_in_order(json_t *by_day)
+{
+    g_autoptr(GPtrArray) days = g_ptr_array_new();
+    const char *day;
+    json_t *causes, *list = json_array();
+    json_object_foreach (by_day, day, causes)
+        g_ptr_array_add(days, (void *)day);
+    g_ptr_array_sort(days, ha_compare_strings);
+    for (guint i = days->len; i--;)
+        json_array_append_new(
+            list, json_pack("{s:s, s:O}", "day", days->pdata[i], "causes", json_object_get(by_day, days->pdata[i])));
+    return list;
+}
+
+static void print_history(const history *self, const ha_history_options *options, const ha_terminal *terminal)
+{
+    json_t *days = days_in_order(self->by_day), *hosts = repeat_culprits(self, self->hosts),
+           *devices = repeat_culprits(self, self->devices);
+    json_t *whole =
+        json_pack("{s:i, s:i, s:i, s:i, s:o, s:o, s:o}", "schema", HA_JSON_SCHEMA, "jobs", self->jobs, "faults",
+                  self->faults, "unreadable", self->unreadable, "days", days, "hosts", hosts, "devices", devices);
+    if (options->exclude_list) {
+        print_exclude_list(hosts, terminal->out);
+    } else if (options->json) {
+        ha_dump_json(json_incref(whole), terminal->out);
+    } else {
+        fprintf(terminal->out, "%d fault%s in %d job%s\n", self->faults, ha_plural(self->faults), self->jobs,
+                ha_plural(self->jobs));
+        for (size_t i = 0; i < MIN(json_array_size(days), DAYS_SHOWN); i++) {
+            g_autofree char *causes = list_causes(json_object_get(json_array_get(days, i), "causes"));
+            ha_print_item(terminal, i ? "" : "Days", NULL, 2, "%s  %s",
+                          json_string_value(json_object_get(json_array_get(days, i), "day")), causes);
+        }
+        print_culprits(terminal, "Hosts", hosts);
+        print_culprits(terminal, "Devices", devices);
+    }
+    json_decref(whole);
+}
+
+bool ha_print_history(const ha_history_options *options, const ha_terminal *terminal, GError **error)
+{
+    g_autoptr(GDir) store = g_dir_open(options->store, 0, error);
+    if (!store)
+        return false;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(store));)
+        if (g_str_has_suffix(name, ".h5"))
+            g_ptr_array_add(files, g_strdup(name));
+    if (!files->len)
+        return ha_fail(error, "%s holds no result files; fill it with batch --store", options->store);
+    g_ptr_array_sort(files, ha_compare_strings);
+
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    history self = {json_object(), json_object(), json_object(), names, addresses, 0, 0, 0};
+    for (guint i = 0; i < files->len; i++)
+        read_job(&self, options->store, files->pdata[i]);
+    GHashTableIter pairs;
+    void *name, *address;
+    for (g_hash_table_iter_init(&pairs, addresses); g_hash_table_iter_next(&pairs, &name, &address);)
+        g_hash_table_insert(names, g_strdup(address), g_hash_table_contains(names, address) ? NULL : g_strdup(name));
+    bool named = !options->hosts_file || read_hosts_file(&self, options->hosts_file, error);
+    if (named)
+        print_history(&self, options, terminal);
+    json_decref(self.by_day);
+    json_decref(self.hosts);
+    json_decref(self.devices);
+    return named;
+}

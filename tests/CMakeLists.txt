@@ -1,0 +1,3 @@
+if(NOT HA_PARSER_ONLY)
+    add_subdirectory(sim)
+endif()
