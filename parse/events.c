@@ -8,6 +8,7 @@
 
 enum { EVENTS_OF_A_KIND = 256, LOOK_BACK = 64, LONGEST_SERVER = 127, MAX_DEVICE = 1 << 16 };
 #define LONGEST_TIMEOUT INT32_MAX
+#define SAME_FAILURE (2 * HA_MINUTE)
 #define ERROR_BURST (30 * HA_SECOND)
 
 static const char *text_of(ha_reader *reader, const ha_record *record, ha_field field)
@@ -80,6 +81,11 @@ static bool marks_start(const ha_record *record)
 bool ha_begins_new_life(const ha_record *record)
 {
     const ha_fragment *fragment = record->fragment;
+    /* A console with only error codes has no start-up lines. The parts rejoin later if they are one process's. */
+    if (record->match->kind == HA_RECORD_CONSOLE_ERROR && !fragment->fresh && !fragment->has_init && !fragment->channels->len)
+        return fragment->last_error > 0 && record->time - fragment->last_error > SAME_FAILURE;
+    if (!record->match->rule)
+        return false;
     if (record->match->rule->kind == HA_EV_INIT_ENTRY)
         return field_equals(record, HA_F_COMM, fragment->widest);
     return marks_start(record) && (fragment->has_init || fragment->channels->len);
@@ -308,6 +314,15 @@ static void note_comm(ha_reader *reader, ha_fragment *fragment, const ha_event *
     }
 }
 
+/* It helps to find the run log that a debug log belongs with. A name with an algorithm's glued on just matches none. */
+static void note_tagged_rank(ha_reader *reader, ha_fragment *fragment, const ha_event *event)
+{
+    ha_tag tag = ha_read_tag(event->tag, strlen(event->tag));
+    ha_named_comm *comm = ha_fragment_comm(fragment, &reader->scratch, tag.comm, tag.comm_size);
+    if (comm)
+        ha_fill(&comm->rank, event->rank);
+}
+
 static void add_event(ha_reader *reader, const ha_record *record, ha_event_kind kind)
 {
     ha_fragment *fragment = record->fragment;
@@ -319,6 +334,8 @@ static void add_event(ha_reader *reader, const ha_record *record, ha_event_kind 
         ha_fill_text(&event.comm, event.name);
     if (event.comm && kind != HA_EV_SETTING)
         note_comm(reader, fragment, &event);
+    if (kind == HA_EV_LINK && event.tag && event.rank != HA_NONE)
+        note_tagged_rank(reader, fragment, &event);
     fragment->has_init |= kind >= HA_EV_INIT_ENTRY && kind <= HA_EV_INIT_DONE;
     if (kind == HA_EV_TASK_DETAIL)
         add_task_detail(fragment, &event);

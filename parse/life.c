@@ -162,21 +162,29 @@ static void seal_channels(const life *self, guint first)
     }
 }
 
-/* A tag may have an algorithm's name glued on. Takes the longest known name, or else a name of a usual form. */
+/* Whether a name is complete by one of the usual conventions. */
+static bool has_usual_form(const char *name)
+{
+    size_t stem = strlen(name);
+    while (stem > 0 && g_ascii_isdigit(name[stem - 1]))
+        stem--;
+    bool numbered = name[stem] && ((stem == strlen("group_name_") && g_str_has_prefix(name, "group_name_")) ||
+                                   (stem > 5 && strncmp(name + stem - 5, "_sub_", 5) == 0) || ha_is_root_id(name));
+    return numbered || ha_same(name, "hccl_world_group");
+}
+
+/* A tag may have an algorithm's name, or even a number, glued to its communicator's. The caller frees the name. */
 static char *comm_in_tag(const life *self, const char *tag)
 {
     ha_tag parts = ha_read_tag(tag, strlen(tag));
     const char *misspelt = parts.kind == HA_NONE && !g_ascii_isdigit(*tag) ? strchr(tag, '_') : NULL;
     char *name = g_strdup(misspelt && latest_named(self, tag) == HA_NONE ? misspelt + 1 : parts.comm);
-    for (int usual_form = 0; usual_form < 2; usual_form++) {
+    bool knows_all = self->process.started != HA_NONE && membership_count(self) > 0;
+    for (int digit_may_follow = 0; digit_may_follow <= knows_all; digit_may_follow++) {
         for (size_t size = strlen(name); size > 0; size--) {
             char next = name[size];
             name[size] = '\0';
-            bool numbered = g_ascii_isdigit(name[size - 1]) &&
-                            (ha_is_root_id(name) ||
-                             (g_str_has_prefix(name, "group_name_") && strspn(name + 11, "0123456789") == size - 11));
-            if (!g_ascii_isdigit(next) &&
-                (usual_form ? numbered || ha_same(name, "hccl_world_group") : latest_named(self, name) != HA_NONE))
+            if ((digit_may_follow || !g_ascii_isdigit(next)) && (latest_named(self, name) != HA_NONE || (!knows_all && has_usual_form(name))))
                 return name;
             name[size] = next;
         }

@@ -61,12 +61,12 @@ static bool place_record(line_state *state, ha_record *record)
             return false;
     }
     record->fragment = *slot;
-    if (match->rule && ha_begins_new_life(record)) {
+    if (ha_begins_new_life(record)) {
         ha_fragment *next = ha_reader_add_fragment(reader, record->fragment->group, record->fragment->process.pid);
         if (!next)
             return false;
         ha_forget_templates(reader);
-        next->fresh = true;
+        next->fresh = match->kind == HA_RECORD_PLAIN;
         record->fragment = *slot = next;
     }
     return true;

@@ -46,7 +46,7 @@ const char ha_header_pattern[] =
 const char ha_prefix_pattern[] =
     "^(?:\\e\\[[\\d;]*m|"
     "(?<name>[^:\\[]*?)(?:(?:run|debug)/)?(?:(?:plog|device-\\d+)/)?(?:plog|device)-(?:parser-)?" NUMBER("pid") "[_-][^:/]*:(?:\\d+:)?"
-    "|\\[(?:rank|default)" NUMBER("job_rank") "\\]: ?"
+    "|\\[(?:rank" NUMBER("job_rank") "|default\\d+)\\]: ?"
     "|\\([^()]*\\bpid=\\d+(?:, ip=(?<name>[^,()]+))?[^()]*\\)(?:\\e\\[[\\d;]*m)? ?"
     "|(?:ERROR|INFO|WARNING) \\d\\d-\\d\\d [\\d:]+ \\[[^\\]]*\\] ?"
     "|(?<![^m:])(?!E[A-Z]\\d{4}:) *(?<name>[\\w./-]*\\d[\\w./-]*):(?:\\d+:| |(?=\\[))"
@@ -198,7 +198,7 @@ const ha_rule ha_builtin_rules[] = {
      "|  10.1.0.9(8)   |  16666  |   10.1.0.2(1)   |  0  |  client  | time out |   DISABLE  | LinkInfo"},
     {HA_EV_LINK, HA_IN_ERRORS, NULL, "createLink para:",
      "(?:\\[(?<name>Timeout)\\])?Transport init error! createLink para:" HAS_NUMBER("localUserrank", "rank") HAS_NUMBER("remoteUserrank", "peer")
-     AHEAD("localIpAddr\\[" ADDRESS("own", "phy")) AHEAD("remoteIpAddr\\[" PEER) HAS_TEXT("tag", "tag"),
+     AHEAD("localIpAddr\\[(?<own>[^\\]/]*)(?:/" NUMBER("phy") ")?\\]") AHEAD("remoteIpAddr\\[" PEER) HAS_TEXT("tag", "tag"),
      "[InitChannelStage][Timeout]Transport init error! createLink para:rank[3]-localUserrank[3]-localIpAddr[10.0.0.1/3], remoteRank[4]-remoteUserrank[4]-remoteIpAddr[10.0.0.1/4], machineType[1], tag[AllGather_group_name_0]"},
     {HA_EV_LINK, HA_IN_ERRORS, NULL, "transport create fail", "transport create fail.*?local rank\\[" NUMBER("rank") "\\] remote rank\\[" NUMBER("peer"),
      "transport create fail in thread, local rank[1] remote rank[2]"},

@@ -5,12 +5,13 @@
 #include "clock.h"
 
 #define CLOCK_SLACK (5 * HA_SECOND)
+#define OTHER_HOSTS_SKEW (15 * HA_MINUTE)
 
 typedef struct {
     ha_log_process process;
     GPtrArray *fragments;
     const ha_fragment *latest; /* of its run log */
-    bool has_work, has_debug_log;
+    bool has_work, has_debug_log, waited;
 } life;
 
 /* The lives of one pid under one root. */
@@ -50,7 +51,7 @@ static int agreement(const life *candidate, const ha_fragment *fragment)
     if (ha_text_clash(ours->server, theirs->server) || ha_clash(ours->device, theirs->device) ||
         ha_clash(ours->logic_device, theirs->logic_device) || ha_clash(ours->job_rank, theirs->job_rank))
         return -1;
-    int score = ours->server && theirs->server;
+    int score = 0;
     g_autoptr(GList) comms = comms_of(fragment);
     for (const GList *item = comms; item; item = item->next) {
         const ha_named_comm *comm = item->data, *known = NULL;
@@ -105,39 +106,62 @@ static const GPtrArray *candidates_for(const namesakes *all, const ha_fragment *
 }
 
 /* Of two lives that a debug log agrees with equally, the one that it must belong to; else NULL. */
-static life *tell_apart(life *a, life *b)
+static int by_beginning(const void *a, const void *b)
 {
-    if (a->process.last_time < b->process.first_time || b->process.last_time < a->process.first_time)
-        return a->process.first_time > b->process.first_time ? a : b;
-    return a->has_debug_log == b->has_debug_log ? NULL : a->has_debug_log ? b : a;
+    return HA_ORDER((*(life *const *)a)->process.first_time, (*(life *const *)b)->process.first_time);
+}
+
+static bool follow_each_other(const GPtrArray *lives)
+{
+    for (guint i = 1; i < lives->len; i++) {
+        const ha_log_process *before = &((life *)lives->pdata[i - 1])->process, *after = &((life *)lives->pdata[i])->process;
+        if (before->last_time >= after->first_time || (ha_text_clash(before->server, after->server) && after->first_time - before->last_time < OTHER_HOSTS_SKEW))
+            return false;
+    }
+    return true;
+}
+
+/* Of lives that a debug log agrees with equally, the one that it must belong to; else NULL. */
+static life *tell_apart(GPtrArray *lives, const ha_fragment *fragment)
+{
+    g_ptr_array_sort(lives, by_beginning);
+    if (follow_each_other(lives))
+        return lives->pdata[lives->len - 1];
+    bool shows_wait = fragment->event_counts[HA_EV_TASK] || fragment->event_counts[HA_EV_DEVICE_TIMEOUT];
+    life *left = NULL;
+    int count = 0;
+    for (guint i = 0; i < lives->len; i++) {
+        life *each = lives->pdata[i];
+        if (!each->has_debug_log && (shows_wait || !each->waited)) {
+            left = each;
+            count++;
+        }
+    }
+    return count == 1 ? left : NULL;
 }
 
 static life *life_for(const namesakes *all, const ha_fragment *fragment)
 {
     const GPtrArray *candidates = candidates_for(all, fragment);
-    life *best = NULL;
-    int best_score = -1;
-    bool tied = false;
+    g_autoptr(GPtrArray) best = g_ptr_array_new();
+    life *latest = NULL;
+    int best_score = 0;
     for (guint i = 0; i < candidates->len; i++) {
         life *candidate = candidates->pdata[i];
-        int64_t first = fragment->process.first_time;
-        bool too_old = first != HA_NONE && fragment->process.last_time + CLOCK_SLACK < candidate->process.started;
+        bool too_old = fragment->process.first_time != HA_NONE && fragment->process.last_time + CLOCK_SLACK < candidate->process.started;
         if (fragment->secondary ? too_old : !continues(candidate, fragment))
             continue;
         /* Error lines are not exact about addresses, so with no rival they need not agree. */
         int score = fragment->secondary && all->lives->len == 1 ? 0 : agreement(candidate, fragment);
-        if (score < 0 || score < best_score)
+        if (score < best_score)
             continue;
-        life *winner = candidate;
-        if (score == best_score && best && fragment->secondary)
-            winner = tell_apart(best, candidate);
-        else if (score == best_score && best && best->process.last_time > candidate->process.last_time)
-            winner = best;
-        tied = !winner || (tied && winner == best);
-        best = winner ? winner : best;
+        if (score > best_score)
+            g_ptr_array_set_size(best, 0);
+        latest = !best->len || !latest || candidate->process.last_time > latest->process.last_time ? candidate : latest;
+        g_ptr_array_add(best, candidate);
         best_score = score;
     }
-    return tied ? NULL : best;
+    return fragment->secondary && best->len > 1 ? tell_apart(best, fragment) : latest;
 }
 
 static void index_ranks(namesakes *all, life *owner, const ha_fragment *fragment)
@@ -183,6 +207,7 @@ static void extend_life(namesakes *all, life *owner, ha_fragment *fragment)
     ha_process_absorb(&owner->process, &fragment->process);
     g_ptr_array_add(owner->fragments, fragment);
     owner->has_work |= fragment->has_init || fragment->channels->len;
+    owner->waited |= fragment->open_wait != HA_NONE;
     owner->has_debug_log |= fragment->secondary && fragment->last_error != HA_NONE;
     if (!fragment->secondary && fragment->process.first_time != HA_NONE)
         owner->latest = fragment;

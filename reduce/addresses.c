@@ -15,59 +15,70 @@
 
 enum { NEIGHBOURS = 16 };
 
-/* After rotation a quiet process no longer says where it is, but the others in its folder do. */
-static void complete_from_neighbours(const GPtrArray *neighbours)
+/* After rotation a quiet process no longer says where it is, but the others in its folder do. Returns whether the
+ * folder is one host's. */
+static bool complete_from_neighbours(const GPtrArray *neighbours)
 {
     const char *server = NULL;
-    int64_t shift = 0;
-    bool shift_known = false, one_shift = true;
-    g_autoptr(GHashTable) logic_ids = g_hash_table_new(NULL, NULL);
+    bool shares_ids = false, same_ids = false, renumbered = false;
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     HA_FOR (ha_rank, rank, neighbours) {
         const ha_log_process *log = &rank->log;
-        if (ha_text_clash(server, log->server) || log->console)
-            return;
+        if (ha_text_clash(server, log->server) || neighbours->len > 2 * NEIGHBOURS)
+            return false;
         ha_fill_text(&server, log->server);
-        if (log->logic_device != HA_NONE && rank->members->len)
-            one_shift &= g_hash_table_add(logic_ids, GSIZE_TO_POINTER(log->logic_device));
-        if (log->device != HA_NONE && log->logic_device != HA_NONE) {
-            one_shift &= !shift_known || shift == log->device - log->logic_device;
-            shift = log->device - log->logic_device;
-            shift_known = true;
-        }
+        shares_ids |= log->pid != HA_NONE && !g_hash_table_add(taken, ha_key(NULL, log->pid, 0));
+        shares_ids |= log->logic_device > 0 && rank->members->len && !g_hash_table_add(taken, ha_key(NULL, log->logic_device, 1));
+        renumbered |= ha_clash(log->device, log->logic_device);
+        same_ids |= log->device != HA_NONE && log->device == log->logic_device;
     }
-    HA_FOR (ha_rank, rank, neighbours) {
-        if (one_shift || neighbours->len <= NEIGHBOURS)
-            ha_fill_text(&rank->log.server, server);
-        if (one_shift && shift_known && rank->log.logic_device != HA_NONE)
-            ha_fill(&rank->log.device, MAX(rank->log.logic_device + shift, HA_NONE));
+    for (guint i = 0; !shares_ids && i < neighbours->len; i++) {
+        ha_log_process *log = &((ha_rank *)neighbours->pdata[i])->log;
+        ha_fill_text(&log->server, log->console ? NULL : server);
+        ha_fill(&log->device, same_ids && !renumbered ? log->logic_device : HA_NONE);
     }
+    return !shares_ids;
+}
+
+/* A rank whose physical id is unknown is filed under its server alone, unless it is not the only one there. */
+static void file_under_address(ha_attempt *attempt, ha_rank *rank)
+{
+    if (rank->log.device_ip)
+        g_hash_table_insert(attempt->by_address, ha_key(rank->log.device_ip, 0, HA_BY_DEVICE_IP), rank);
+    if (!rank->log.server)
+        return;
+    void *address = ha_key(rank->log.server, rank->log.device, 0), *rival;
+    bool taken = g_hash_table_lookup_extended(attempt->by_address, address, NULL, &rival);
+    if (rank->log.device == HA_NONE && rank->members->len) {
+        g_hash_table_insert(attempt->by_address, address, taken ? NULL : rank);
+        g_hash_table_insert(attempt->by_address, ha_key(rank->log.server, rank->log.logic_device, HA_BY_LOGIC_DEVICE), rank);
+    } else if (rank->log.device != HA_NONE && (!taken || rank->members->len)) {
+        attempt->addresses += g_hash_table_insert(attempt->by_address, address, rank);
+    }
+    if (ha_clash(rank->log.device, rank->log.logic_device))
+        attempt->renumbered = true;
 }
 
 void ha_find_addresses(ha_attempt *attempt)
 {
     g_autoptr(GHashTable) by_node = ha_lists_new();
     g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) single_hosts = g_hash_table_new(NULL, NULL);
     HA_FOR (ha_rank, rank, attempt->ranks)
         g_ptr_array_add(ha_list_at(by_node, ha_key(rank->log.node, 0, 0)), rank);
     HA_FOR (ha_rank, rank, attempt->ranks) {
-        const GPtrArray *neighbours = ha_list_at(by_node, ha_key(rank->log.node, 0, 0));
-        if (neighbours->pdata[0] == rank)
-            complete_from_neighbours(neighbours);
-        /* A crowded folder holds several hosts, and a process that does not name its own shares no known clock. */
-        const char *host = rank->log.server ? rank->log.server : neighbours->len <= NEIGHBOURS ? rank->log.node : NULL;
+        GPtrArray *neighbours = ha_list_at(by_node, ha_key(rank->log.node, 0, 0));
+        if (neighbours->pdata[0] == rank && complete_from_neighbours(neighbours))
+            g_hash_table_add(single_hosts, neighbours);
+        /* In a folder of several hosts, a process that does not name its own shares no known clock. */
+        const char *host = rank->log.server ? rank->log.server : g_hash_table_contains(single_hosts, neighbours) ? rank->log.node : NULL;
         void *number;
         if (!host || !g_hash_table_lookup_extended(hosts, host, NULL, &number))
             number = GINT_TO_POINTER(attempt->hosts++);
         if (host)
             g_hash_table_insert(hosts, (void *)host, number);
         rank->host = GPOINTER_TO_INT(number);
-        void *address = ha_key(rank->log.server, ha_device_of(rank), 0);
-        const ha_rank *rival = g_hash_table_lookup(attempt->by_address, address);
-        if (rank->log.server &&
-            (!rival || (rank->members->len && (!rival->members->len || rival->log.device == HA_NONE))))
-            attempt->addresses += g_hash_table_insert(attempt->by_address, address, rank);
-        if (rank->log.device_ip)
-            g_hash_table_insert(attempt->by_address, ha_key(rank->log.device_ip, 0, HA_BY_DEVICE_IP), rank);
+        file_under_address(attempt, rank);
     }
 }
 
@@ -138,12 +149,26 @@ static int64_t world_rank_at(const ha_attempt *attempt, const char *server, int6
     return sole_missing_rank(attempt->world);
 }
 
+/* The rank with logs that must be at an address which none gives as its own. */
+static ha_rank *unaddressed_rank(ha_attempt *attempt, const char *server, int64_t device)
+{
+    ha_rank *rank = g_hash_table_lookup(attempt->by_address, ha_key(server, HA_NONE, 0));
+    if ((!rank || attempt->not_collected > 0) && !attempt->renumbered)
+        rank = g_hash_table_lookup(attempt->by_address, ha_key(server, device, HA_BY_LOGIC_DEVICE));
+    if (!rank || rank->log.device != HA_NONE)
+        return NULL;
+    rank->log.device = device;
+    g_hash_table_insert(attempt->by_address, ha_key(server, device, 0), rank);
+    return rank;
+}
+
 ha_rank *ha_rank_at_address(ha_job *job, ha_attempt *attempt, const char *server, int64_t device)
 {
     if (!server || device == HA_NONE)
         return NULL;
     void *address = ha_key(server, device, 0);
     ha_rank *rank = g_hash_table_lookup(attempt->by_address, address);
+    rank = rank ? rank : unaddressed_rank(attempt, server, device);
     bool all_known = attempt->world && attempt->world->size == attempt->world->members->len;
     if (rank || (all_known && attempt->addresses >= attempt->world->size))
         return rank;

@@ -23,6 +23,8 @@ typedef struct {
     ha_attempt *attempt;
     GHashTable *held;
     int64_t widest, in_widest;
+    GHashTable *first_servers; /* by node */
+    bool shares_folders;       /* several hosts log into one */
 } gathering;
 
 static span span_of(const ha_rank *rank)
@@ -93,17 +95,19 @@ static GArray *group_by_root_ids(const GPtrArray *ranks)
     return groups;
 }
 
-static void *node_key(const ha_rank *rank)
+/* A folder may hold several hosts, so a place is as exact as the process knows it. */
+static void *node_key(const ha_rank *rank, bool exact)
 {
-    return ha_key(rank->log.node, HA_NONE, 0);
+    return ha_key(rank->log.node, exact && rank->log.server ? (int64_t)g_str_hash(rank->log.server) : HA_NONE, 0);
 }
 
-/* Containers may each call their one device 0, so a known physical id is used with its server. */
-static void *device_key(const ha_rank *rank, bool physical)
+/* Containers may each call their one device 0, so the physical id is the better one. */
+static void *device_key(const ha_rank *rank, bool exact)
 {
-    if (physical)
-        return rank->log.server && rank->log.device != HA_NONE ? ha_key(rank->log.server, rank->log.device, 1) : NULL;
-    return rank->log.logic_device != HA_NONE ? ha_key(rank->log.node, rank->log.logic_device, 2) : NULL;
+    int64_t device = exact ? ha_device_of(rank) : rank->log.logic_device;
+    if (device == HA_NONE)
+        return NULL;
+    return exact && rank->log.server ? ha_key(rank->log.server, device, 1) : ha_key(rank->log.node, rank->log.logic_device, 2);
 }
 
 /* Its names and ranks, which no other process of its job has all of. */
@@ -144,19 +148,20 @@ static bool is_waiting_to_join(const ha_rank *rank)
 static bool has_no_room(const gathering *into, const ha_rank *rank)
 {
     span own = span_of(rank);
-    const span *node = held(into, node_key(rank)), *twin = held(into, signature_key(rank));
-    const span *physical = held(into, device_key(rank, true)), *logical = held(into, device_key(rank, false));
-    bool other_host = rank->log.server && node && !held(into, ha_key(rank->log.server, HA_NONE, 5)) && own.started;
-    if (held(into, widest_key(rank)) || (physical && distance(*physical, own) > 0) ||
-        (logical && !other_host && distance(*logical, own) > 0 && !is_waiting_to_join(rank)))
+    const span *node = held(into, node_key(rank, true)), *twin = held(into, signature_key(rank));
+    const span *device = held(into, device_key(rank, true));
+    /* Errors whose run log could not be found may come long after it ends. */
+    if (ha_is_orphan(rank))
+        return node && node->started && own.last > 0 && node->first - own.last > SAME_RUN_SLACK;
+    bool same_device = rank->log.server || (!into->shares_folders && !is_waiting_to_join(rank));
+    if (held(into, widest_key(rank)) || (device && same_device && distance(*device, own) > 0))
         return true;
     if (twin && (distance(*twin, own) > 0 || !held(into, folder_key(rank))) && !(node && distance(*node, own) <= 0))
         return true;
-    if (rank->members->len && !rank->log.console && into->widest > 0 && into->in_widest >= into->widest)
+    if (rank->members->len && into->widest > 0 && into->in_widest >= into->widest)
         return true;
     /* Only start-up lines begin an attempt, never a gap alone. */
-    return node && !other_host && distance(*node, own) > SAME_RUN_SLACK &&
-           (own.first > node->last ? own.started : node->started) &&
+    return node && distance(*node, own) > SAME_RUN_SLACK && (own.first > node->last ? own.started : node->started) &&
            !(is_waiting_to_join(rank) && own.first > node->last);
 }
 
@@ -178,13 +183,11 @@ static void hold_places(gathering *into, const ha_rank *rank)
         into->in_widest = widest->log.size > into->widest ? 1 : into->in_widest + 1;
         into->widest = widest->log.size;
     }
-    void *keys[] = {node_key(rank),
-                    device_key(rank, true),
-                    device_key(rank, false),
-                    signature_key(rank),
-                    widest_key(rank),
-                    folder_key(rank),
-                    rank->log.server ? ha_key(rank->log.server, HA_NONE, 5) : NULL};
+    const char *first_server = g_hash_table_lookup(into->first_servers, node_key(rank, false));
+    into->shares_folders |= ha_text_clash(first_server, rank->log.server);
+    if (!first_server)
+        g_hash_table_insert(into->first_servers, node_key(rank, false), (void *)rank->log.server);
+    void *keys[] = {node_key(rank, true), node_key(rank, false), device_key(rank, true), device_key(rank, false), signature_key(rank), widest_key(rank), folder_key(rank)};
     span own = span_of(rank);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         span *known = (span *)held(into, keys[i]);
@@ -199,9 +202,10 @@ static void hold_places(gathering *into, const ha_rank *rank)
 static int64_t remoteness(const gathering *into, const group *each)
 {
     const ha_rank *rank = each->ranks->pdata[0];
-    const span *node = held(into, node_key(rank));
+    const span *node = held(into, node_key(rank, true));
     span whole = {into->attempt->first_time, into->attempt->last_time, false};
     int64_t tier = node && distance(*node, each->time) <= 0 ? 0 : held(into, folder_key(rank)) ? 1 : 2;
+    tier += 3 * (into->widest > 0 && into->in_widest >= into->widest && rank->log.started != HA_NONE && ha_uses_hccl(rank));
     return (tier << 58) + MAX(0, distance(node ? *node : whole, each->time));
 }
 
@@ -258,18 +262,33 @@ static int by_place_in_job(const void *a, const void *b)
     return HA_ORDER((*(ha_rank *const *)a)->row, (*(ha_rank *const *)b)->row);
 }
 
+/* Dates an attempt on one clock for all: hosts that it shares with another attempt relate the two. */
+static int64_t typical_start(const ha_attempt *attempt, GHashTable *clock_errors)
+{
+    g_autoptr(GArray) starts = HA_ARRAY(int64_t);
+    for (int any_host = 0; any_host < 2 && !starts->len; any_host++) {
+        HA_FOR (ha_rank, rank, attempt->ranks) {
+            void *error = NULL;
+            if (g_hash_table_lookup_extended(clock_errors, node_key(rank, true), NULL, &error) || any_host)
+                g_array_append_vals(starts, &(int64_t){rank->log.first_time - (intptr_t)error}, 1);
+        }
+    }
+    int64_t start = ha_median(starts);
+    HA_FOR (ha_rank, rank, attempt->ranks)
+        if (rank->log.first_time > 0 && !g_hash_table_contains(clock_errors, node_key(rank, true)))
+            g_hash_table_insert(clock_errors, node_key(rank, true), (void *)(intptr_t)(rank->log.first_time - start));
+    return start;
+}
+
 static void put_in_order(ha_job *job)
 {
+    g_autoptr(GHashTable) clock_errors = g_hash_table_new(NULL, NULL);
     HA_FOR (ha_attempt, attempt, job->attempts) {
         g_ptr_array_sort(attempt->ranks, by_place_in_job);
-        g_autoptr(GArray) starts = HA_ARRAY(int64_t);
-        HA_FOR (ha_rank, rank, attempt->ranks) {
-            rank->index = (int)starts->len;
-            g_array_append_val(starts, rank->log.first_time);
-        }
-        g_array_sort(starts, ha_compare_numbers);
-        attempt->typical_start = *HA_AT(int64_t, starts, starts->len / 2);
-        attempt->collected = attempt->ranks->len;
+        HA_FOR (ha_rank, rank, attempt->ranks)
+            rank->index = (int)attempt->collected++;
+        if (job->attempts->len > 1)
+            attempt->typical_start = typical_start(attempt, clock_errors);
     }
     g_ptr_array_sort(job->attempts, by_start);
     for (guint i = 0; i < job->attempts->len; i++)
@@ -304,7 +323,7 @@ void ha_find_attempts(ha_job *job)
     HA_EACH (group, each, groups) {
         gathering *into = each->founded ? NULL : nearest_with_room(gatherings, each);
         if (!into) {
-            gathering fresh = {ha_attempt_new(), g_hash_table_new_full(NULL, NULL, NULL, g_free), 0, 0};
+            gathering fresh = {ha_attempt_new(), g_hash_table_new_full(NULL, NULL, NULL, g_free), .first_servers = g_hash_table_new(NULL, NULL)};
             g_ptr_array_add(job->attempts, fresh.attempt);
             g_array_append_val(gatherings, fresh);
             into = HA_AT(gathering, gatherings, gatherings->len - 1);
@@ -316,7 +335,9 @@ void ha_find_attempts(ha_job *job)
         }
         g_ptr_array_unref(each->ranks);
     }
-    HA_EACH (gathering, each, gatherings)
-        g_hash_table_unref(each->held);
+    HA_EACH (gathering, each, gatherings) {
+ g_hash_table_unref(each->held);
+ g_hash_table_unref(each->first_servers);
+}
     put_in_order(job);
 }

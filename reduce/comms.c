@@ -178,7 +178,8 @@ static void find_world(ha_attempt *attempt)
     }
     ha_comm *widest = NULL;
     HA_FOR (ha_comm, comm, attempt->comms) {
-        widest = width_of(comm) > (widest ? width_of(widest) : 0) ? comm : widest;
+        int order = widest ? HA_ORDER(width_of(comm), width_of(widest)) : width_of(comm) > 0;
+        widest = order > 0 || (widest && order == 0 && comm->members->len > widest->members->len) ? comm : widest;
         if (all_heads && !comm->ambiguous && ((ha_member *)comm->members->pdata[0])->log.joined != HA_NONE)
             attempt->not_collected = MAX(attempt->not_collected, comm->size - comm->members->len);
     }

@@ -66,17 +66,14 @@ static void prefer(move *best, move other)
         *best = other;
 }
 
-typedef enum { FAMILIAR, ONE_SIDED, NOVEL, UNIQUE } novelty;
-
-/* NOVEL: one of the two operators is a habit of both tracks, and the other is foreign to one. UNIQUE: each is foreign
- * to the other track, as is usual with dynamic shapes. */
-static novelty novelty_of(const walk *self, int64_t at, int64_t own_at)
+/* Whether one of two operators is foreign to the other track, and the second is a habit or foreign too. */
+static bool is_novel(const walk *self, ha_edit *edit)
 {
-    int64_t theirs_here = ha_occurrences(self->track, self->reference->keys[at]);
-    int64_t ours_there = ha_occurrences(self->reference, self->track->keys[own_at]);
-    if (theirs_here && ours_there)
-        return FAMILIAR;
-    return !theirs_here && !ours_there ? UNIQUE : theirs_here + ours_there > 1 ? NOVEL : ONE_SIDED;
+    int64_t theirs_here = ha_occurrences(self->track, self->reference->keys[edit->at]);
+    int64_t ours_there = ha_occurrences(self->reference, self->track->keys[edit->own_at]);
+    edit->foreign_to_track = !theirs_here;
+    edit->foreign_to_reference = !ours_there;
+    return (!theirs_here || !ours_there) && theirs_here + ours_there != 1;
 }
 
 static move best_move(walk *self, int64_t at, int64_t own_at)
@@ -84,8 +81,9 @@ static move best_move(walk *self, int64_t at, int64_t own_at)
     move change = try_move(self, at, own_at, 1, 1), best = {.run = -1};
     bool tails_meet = self->reference->length - at == self->track->length - own_at;
     /* Among equal operators a change fits as well as a gap, but lines are seldom lost just where one is odd. */
-    if (change.full && (tails_meet || (change.run > 0 && !self->lossy)) && self->judged++ < JUDGED_CHANGES &&
-        novelty_of(self, at, own_at) >= NOVEL)
+    bool fits = change.full ? tails_meet || change.run > 0 : self->lossy && change.run > 1;
+    if (fits && self->judged++ < JUDGED_CHANGES &&
+        is_novel(self, &(ha_edit){.at = at, .own_at = own_at}))
         return change;
     for (int64_t size = 1; size <= NEAR && best.run < SURE_RUN; size++) {
         prefer(&best, try_move(self, at, own_at, size, 0));
@@ -117,7 +115,7 @@ static void walk_from(walk *self, int64_t at, int64_t own_at)
             break;
         move next = best_move(self, at, own_at);
         bool parted = next.run <= 0 && !next.full;
-        ha_edit edit = {at, parted ? 1 : next.taken, own_at, parted ? 1 : next.given, false, false};
+        ha_edit edit = {at, parted ? 1 : next.taken, own_at, .given = parted ? 1 : next.given};
         g_array_append_val(script->edits, edit);
         script->gaps += !ha_is_change(&edit);
         at += edit.taken;
@@ -219,7 +217,7 @@ static void judge_changes(walk *self, bool from_heads)
 {
     ha_script *script = &self->script;
     bool intact = !self->lossy && !script->gaps, checked_other_fits = from_heads;
-    bool one_is_sound = self->reference->class->members > 1 || self->track->class->members > 1;
+    
     int judged = 0;
     HA_EACH (ha_edit, edit, script->edits) {
         if (!ha_is_change(edit) || judged++ >= JUDGED_CHANGES)
@@ -231,15 +229,12 @@ static void judge_changes(walk *self, bool from_heads)
                 return;
             checked_other_fits = true;
         }
-        novelty kind = novelty_of(self, edit->at, edit->own_at);
+        bool novel = is_novel(self, edit);
         bool anchored =
             from_heads || edit->at - script->start >= ANCHOR_RUN || (intact && script->end > edit->at + PROBE);
         bool sure_of_phase = from_heads || (self->reference->class->finished && self->track->class->finished);
-        if (intact)
-            edit->believable = anchored && (kind >= NOVEL || sure_of_phase);
-        else
-            edit->believable = anchored && kind >= NOVEL && edit->taken == 1;
-        edit->doubtful = !intact && kind == UNIQUE && !one_is_sound;
+        edit->believable = anchored && (intact ? novel || sure_of_phase : edit->taken == 1);
+        edit->may_be_loss = !intact;
     }
 }
 

@@ -25,6 +25,12 @@ GPtrArray *ha_list_at(GHashTable *lists, void *key)
     return list;
 }
 
+int64_t ha_median(GArray *numbers)
+{
+    g_array_sort(numbers, ha_compare_numbers);
+    return numbers->len ? *HA_AT(int64_t, numbers, (numbers->len - 1) / 2) : HA_NONE;
+}
+
 ha_rank *ha_rank_new(ha_job *job, const ha_log_process *log)
 {
     ha_rank *rank = g_new(ha_rank, 1);

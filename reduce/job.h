@@ -59,6 +59,7 @@ struct ha_attempt {
     int hosts;
     GHashTable *by_address; /* ranks by server and physical device, and by device IP */
     int64_t addresses;
+    bool renumbered; /* some logic id is not the physical one */
     GHashTable *absent; /* ranks without logs, made on demand */
     bool has_hccl;
     GPtrArray *findings;
@@ -77,7 +78,7 @@ struct ha_job {
     int64_t classes;
 };
 
-enum { HA_BY_DEVICE_IP = 1 }; /* the last part of such a key in by_address */
+enum { HA_BY_DEVICE_IP = 1, HA_BY_LOGIC_DEVICE }; /* the last part of such a key in by_address */
 
 #define HA_FOR(type, item, pointers)                                                                                   \
     for (type **item##_at = (type **)(pointers)->pdata, *item;                                                         \
@@ -96,6 +97,9 @@ void *ha_key(const char *name, int64_t a, int64_t b);
 GHashTable *ha_lists_new(void);
 GPtrArray *ha_list_at(GHashTable *lists, void *key);
 
+/* Sorts an array of int64_t and returns its lower median; HA_NONE if it is empty. */
+int64_t ha_median(GArray *numbers);
+
 /* The steps of ha_job_new, in order. */
 void ha_gather_ranks(ha_job *job);
 void ha_find_attempts(ha_job *job);
@@ -108,6 +112,8 @@ ha_attempt *ha_attempt_new(void);
 
 /* Whether it ever used HCCL. Child processes and single-card jobs log too. */
 bool ha_uses_hccl(const ha_rank *rank);
+/* Whether it is only errors and counts, whose run log may be elsewhere. */
+bool ha_is_orphan(const ha_rank *rank);
 ha_member *ha_widest_member(const ha_rank *rank);
 ha_member *ha_member_at(const ha_comm *comm, int64_t comm_rank);
 ha_member *ha_member_of(const ha_rank *rank, const ha_comm *comm);

@@ -48,11 +48,13 @@ static void attach_rows(ha_job *job)
         g_ptr_array_add(rank_of(job, count->process)->counts, count);
 }
 
-/* Whether it is only errors and counts, whose run log may be elsewhere. */
-static bool is_orphan(const ha_rank *rank)
+bool ha_is_orphan(const ha_rank *rank)
 {
     HA_FOR (ha_member, member, rank->members)
         if (member->log.time != HA_NONE || member->channels)
+            return false;
+    HA_FOR (ha_event, event, rank->events)
+        if (event->kind == HA_EV_WAITING)
             return false;
     return rank->log.started == HA_NONE;
 }
@@ -108,7 +110,7 @@ static GPtrArray *keys_of(const ha_rank *rank, bool with_pid)
     HA_FOR (ha_member, member, rank->members)
         if (member->log.rank != HA_NONE)
             g_ptr_array_add(keys, ha_key(member->log.name, member->log.rank, pid));
-    const ha_member *widest = is_orphan(rank) ? NULL : ha_widest_member(rank);
+    const ha_member *widest = ha_is_orphan(rank) ? NULL : ha_widest_member(rank);
     ha_fill(&job_rank, widest ? widest->log.rank : HA_NONE);
     if (job_rank != HA_NONE)
         g_ptr_array_add(keys, ha_key(NULL, job_rank, pid));
@@ -141,7 +143,7 @@ static bool may_own(const ha_rank *owner, const ha_rank *orphan)
                 return false;
     /* Plogs under different roots are different processes, unless run/ and debug/ were packed apart. */
     if (!orphan->log.console && !owner->log.console &&
-        (!orphan->members->len || is_orphan(owner) || ha_same(owner->log.node, orphan->log.node)))
+        (!orphan->members->len || ha_is_orphan(owner) || ha_same(owner->log.node, orphan->log.node)))
         return false;
     return !ha_clash(owner->log.job_rank, orphan->log.job_rank) &&
            !ha_text_clash(owner->log.server, orphan->log.server) &&
@@ -206,12 +208,12 @@ static void adopt_orphans(const ha_job *job, GHashTable *replaced)
 {
     g_autoptr(GPtrArray) orphans = g_ptr_array_new();
     HA_FOR (ha_rank, rank, job->ranks)
-        if (is_orphan(rank) && (rank->events->len || rank->counts->len || rank->log.console) &&
+        if (ha_is_orphan(rank) && (rank->events->len || rank->counts->len || rank->log.console) &&
             !g_hash_table_contains(replaced, rank))
             g_ptr_array_add(orphans, rank);
     g_autoptr(GHashTable) index = ha_lists_new();
     HA_FOR (ha_rank, rank, job->ranks)
-        if (orphans->len && !is_orphan(rank) && !g_hash_table_contains(replaced, rank))
+        if (orphans->len && !ha_is_orphan(rank) && !g_hash_table_contains(replaced, rank))
             index_rank(index, rank);
     /* Those with a pid go first, so that records without one can find them. */
     for (int with_pid = 1; with_pid >= 0; with_pid--) {

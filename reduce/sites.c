@@ -41,24 +41,42 @@ static bool reference_lost_line(const ha_aligned_lane *lane, int64_t at)
     return false;
 }
 
-static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *class, const ha_edit *edit,
-                          int64_t witnesses)
+/* The members that cover a position: all, and those that have the reference's operator there. */
+typedef struct {
+    int64_t all, with_reference;
+    bool reference_lost_line;
+} witnesses;
+
+static witnesses witnesses_at(const ha_aligned_lane *lane, int64_t at)
 {
-    if (!edit->believable || !edit->doubtful)
+    witnesses count = {0, 0, reference_lost_line(lane, at)};
+    HA_EACH (ha_aligned_class, each, lane->classes) {
+        const ha_edit *edit;
+        int64_t members = ha_own_position(&each->script, at, &edit) == HA_NONE ? 0 : each->track.class->members;
+        count.all += members;
+        count.with_reference += edit && edit->taken ? 0 : members;
+    }
+    return count;
+}
+
+/* Two tracks that each lost a line look like a change, and so does a long loss that ends in phase with the loop. */
+static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *class, const ha_edit *edit, witnesses count)
+{
+    if (!edit->believable || !edit->may_be_loss)
         return edit->believable;
+    int order = HA_ORDER(2 * count.with_reference, count.all);
+    bool foreign = (order >= 0 && edit->foreign_to_reference) || (order <= 0 && edit->foreign_to_track);
     ha_op theirs = call_at(lane->reference, edit->at).op, ours = call_at(class, edit->own_at).op;
-    return (theirs.kind == ours.kind && theirs.count == ours.count) ||
-           (witnesses > 3 && !reference_lost_line(lane, edit->at));
+    return foreign && ((theirs.kind == ours.kind && theirs.count == ours.count) || (count.all > 3 && !count.reference_lost_line));
 }
 
 /* Fills a side's position and presence. Returns false if the class has no say at this site. */
-static bool take_side(const ha_aligned_lane *lane, const ha_aligned_class *class, site where, int64_t witnesses,
-                      ha_side *side)
+static bool take_side(const ha_aligned_lane *lane, const ha_aligned_class *class, site where, witnesses count, ha_side *side)
 {
     const ha_edit *edit;
     int64_t position = ha_own_position(&class->script, where.at, &edit);
     bool departs = edit && edit->at == where.at && site_kind(edit) == (int)where.kind;
-    if (departs ? where.kind == CHANGE && !is_believable(lane, class, edit, witnesses)
+    if (departs ? where.kind == CHANGE && !is_believable(lane, class, edit, count)
                 : position == HA_NONE || (edit && edit->taken))
         return false;
     side->position = departs ? edit->own_at : position;
@@ -87,15 +105,13 @@ static bool add_site(ha_aligned_lane *lane, site where, int64_t number)
 {
     GArray *sides = lane->out->sides;
     guint first = sides->len;
-    int64_t witnesses = 0, described = 0;
-    const ha_edit *unused;
-    HA_EACH (ha_aligned_class, each, lane->classes)
-        witnesses += ha_own_position(&each->script, where.at, &unused) == HA_NONE ? 0 : each->track.class->members;
+    int64_t described = 0;
+    witnesses count = witnesses_at(lane, where.at);
     ha_side like_reference = {0};
     bool disagree = false;
     HA_EACH (ha_aligned_class, each, lane->classes) {
         ha_side side = {lane->id, number, each->class_row, .time = HA_NONE};
-        if (!take_side(lane, each, where, witnesses, &side))
+        if (!take_side(lane, each, where, count, &side))
             continue;
         bool departs = side.key || (side.absent && where.kind == MISSING);
         disagree |= departs;

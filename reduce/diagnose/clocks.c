@@ -79,11 +79,11 @@ void ha_calibrate_by_waits(ha_case *self)
                 g_array_append_val(known, stall);
         }
     }
-    g_array_sort(known, ha_compare_numbers);
+    int64_t usual = ha_median(known);
     for (int host = 0; host < hosts; host++) {
         if (self->clock_errors[host] != HA_UNKNOWN_CLOCK || stalls[host] == HA_NONE)
             continue;
-        int64_t error = stalls[host] - *HA_AT(int64_t, known, (known->len - 1) / 2);
+        int64_t error = stalls[host] - usual;
         self->clock_errors[host] = ABS(error) < STALL_SPREAD ? 0 : error;
     }
     HA_FOR (ha_wait, wait, self->waits) {

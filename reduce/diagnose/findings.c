@@ -144,9 +144,9 @@ ha_stage ha_stage_of(const ha_wait *wait)
     return wait->kind == HA_IN_INIT ? HA_INIT : wait->kind == HA_IN_LINK ? HA_LINK : HA_EXEC;
 }
 
-static int host_or_none(const ha_rank *rank)
+static bool share_host(const ha_rank *a, const ha_rank *b)
 {
-    return rank ? rank->host : HA_NONE;
+    return a && b && (a->log.server && b->log.server ? ha_same(a->log.server, b->log.server) : a->collected && a->host == b->host);
 }
 
 GPtrArray *ha_common_ends(const GArray *pairs)
@@ -155,10 +155,10 @@ GPtrArray *ha_common_ends(const GArray *pairs)
     bool shares_rank[2] = {true, first->ends[1]}, shares_host[2] = {true, first->ends[1]};
     HA_EACH (ha_pair, pair, pairs) {
         for (int end = 0; end < 2; end++) {
-            int host = host_or_none(first->ends[end]);
+            
             shares_rank[end] &= pair->ends[0] == first->ends[end] || pair->ends[1] == first->ends[end];
             shares_host[end] &=
-                host != HA_NONE && (host_or_none(pair->ends[0]) == host || host_or_none(pair->ends[1]) == host);
+                share_host(pair->ends[0], first->ends[end]) || share_host(pair->ends[1], first->ends[end]);
         }
     }
     GPtrArray *ends = g_ptr_array_new();
@@ -166,7 +166,7 @@ GPtrArray *ha_common_ends(const GArray *pairs)
         for (int end = 0; end < 2; end++) {
             ha_rank *rank = pair->ends[end];
             bool wanted = shares_rank[0] != shares_rank[1]   ? rank == first->ends[shares_rank[1]]
-                          : shares_host[0] != shares_host[1] ? host_or_none(rank) == first->ends[shares_host[1]]->host
+                          : !shares_rank[0] && shares_host[0] != shares_host[1] ? share_host(rank, first->ends[shares_host[1]])
                                                              : true;
             if (rank && wanted)
                 g_ptr_array_add(ends, rank);

@@ -84,9 +84,17 @@ static void blame_cluster_check(ha_case *self, const ha_rank *logger, const ha_e
                                  finding->suspects->len ? ha_name_ranks(self, finding->suspects, false) : "no rank");
 }
 
-void ha_blame_configuration(ha_case *self)
+/* The socket's type tells the stage, whatever the line's keywords say. The old line gives neither type nor port. */
+static void blame_port(ha_case *self, ha_rank *rank, const ha_event *event)
 {
     enum { HOST_SOCKET = 2 };
+    bool on_host = event->index == HOST_SOCKET;
+    const char *label = event->value ? ha_format(self->text, "could not listen on %s port %s: it is in use", on_host ? "host" : "device", event->value) : "could not listen on its port: it is in use";
+    blame_for_event(self, rank, HA_PORT_IN_USE, label, event)->stage = !event->value ? HA_NO_STAGE : on_host ? HA_INIT : HA_LINK;
+}
+
+void ha_blame_configuration(ha_case *self)
+{
     guint first = self->attempt->findings->len;
     g_autoptr(GHashTable) checks_seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < self->attempt->collected; i++) {
@@ -97,13 +105,10 @@ void ha_blame_configuration(ha_case *self)
             if ((event->kind != HA_EV_OWN_CONFIG && event->kind != HA_EV_PORT) || ha_outlived(rank, event->time) ||
                 ha_standing_of(self, rank)->blamed_in)
                 continue;
-            bool port = event->kind == HA_EV_PORT, on_host = event->index == HOST_SOCKET;
-            const char *label = port ? ha_format(self->text, "could not listen on %s port %s: it is in use",
-                                                 on_host ? "host" : "device", event->value ? event->value : "")
-                                     : ha_format(self->text, "could not start: %s%s%s", event->name,
-                                                 event->value ? ": " : "", event->value ? event->value : "");
-            blame_for_event(self, rank, port ? HA_PORT_IN_USE : HA_CONFIG, label, event)->stage =
-                port && !on_host ? HA_LINK : HA_INIT;
+            if (event->kind == HA_EV_PORT)
+                blame_port(self, rank, event);
+            else
+                blame_for_event(self, rank, HA_CONFIG, ha_format(self->text, "could not start: %s%s%s", event->name, event->value ? ": " : "", event->value ? event->value : ""), event)->stage = HA_INIT;
         }
     }
     say_labels(self, first, "");

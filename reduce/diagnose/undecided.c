@@ -95,6 +95,7 @@ static void explain_errors(ha_case *self)
         HA_FOR (ha_event, event, rank->events) {
             bool survived =
                 MAX(rank->log.progress, rank->log.finished) > event->time + HA_SECOND || rank->log.finished != HA_NONE;
+            survived |= ha_is_orphan(rank) && !nothing_followed(self, event->time);
             if (event->kind == HA_EV_WAITING ||
                 (survived && event->kind != HA_EV_TASK && !ha_same(event->name, "HCCL")) ||
                 ha_outlived(rank, event->time))
@@ -187,8 +188,8 @@ static void note_outliers(ha_case *self, const char *name)
     g_autoptr(GPtrArray) outliers = g_ptr_array_new();
     for (guint i = 0; i < self->attempt->collected; i++)
         g_array_append_vals(counts, &(int64_t){count_named(self->attempt->ranks->pdata[i], name)}, 1);
-    g_array_sort(counts, ha_compare_numbers);
-    int64_t usual = *HA_AT(int64_t, counts, (counts->len - 1) / 2), most = *HA_AT(int64_t, counts, counts->len - 1);
+    int64_t usual = ha_median(counts);
+    int64_t most = *HA_AT(int64_t, counts, counts->len - 1);
     HA_FOR (ha_rank, rank, self->attempt->ranks)
         if (count_named(rank, name) > 2 * usual)
             g_ptr_array_add(outliers, rank);

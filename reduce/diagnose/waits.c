@@ -282,7 +282,9 @@ static void add_init_wait(ha_case *self, ha_rank *rank)
         bool in_init = member || event->kind != HA_EV_PEER_GONE;
         int64_t timeout = connect_timeout(rank, HA_EV_ROOT_TIMEOUT, HA_EV_AGENT_TIMEOUT);
         ha_wait *wait = add_wait(self, rank, in_init ? HA_IN_INIT : HA_IN_LINK, event, timeout);
-        wait->comm = member ? member->comm : NULL;
+        ha_comm *world = self->attempt->world;
+        bool world_failed = world && event->kind != HA_EV_PEER_GONE && ((ha_member *)world->members->pdata[0])->log.joined == HA_NONE;
+        wait->comm = member ? member->comm : world_failed ? world : NULL;
         if (member && member->log.time < event->time)
             wait->began = wait->issued = MAX(member->log.time, wait->began - timeout);
         return;
@@ -320,11 +322,7 @@ static void add_waits_of(ha_case *self, ha_rank *rank)
     add_device_wait(self, rank);
 }
 
-static int64_t median(GArray *numbers)
-{
-    g_array_sort(numbers, ha_compare_numbers);
-    return numbers->len ? *HA_AT(int64_t, numbers, numbers->len / 2) : HA_NONE;
-}
+
 
 static void drop_wait(ha_case *self, ha_wait *wait)
 {
@@ -353,8 +351,8 @@ static void date_stall(ha_case *self)
             ha_fill(&self->timeout, wait->timeout);
         }
     }
-    ha_fill(&self->stall, median(beginnings));
-    int64_t usual_end = median(endings);
+    ha_fill(&self->stall, ha_median(beginnings));
+    int64_t usual_end = ha_median(endings);
     HA_FOR (ha_wait, wait, self->waits) {
         if (wait->event->kind == HA_EV_WAITING && wait->ended < self->stall + HA_MINUTE)
             drop_wait(self, wait);
