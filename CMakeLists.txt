@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(hccl-audit VERSION 0.1.0 LANGUAGES C
     DESCRIPTION "Names the rank that hung an Ascend training job, from its HCCL logs")
 
@@ -24,6 +24,7 @@ find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED) # part of glibc, but a library of its own under conda
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.72)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
@@ -56,7 +57,7 @@ foreach(set IN LISTS kernel_sets)
     list(APPEND sources $<TARGET_OBJECTS:ha_kernels_${set}>)
 endforeach()
 ha_add_part(ha_parse STATIC SOURCES ${sources}
-    USES ha_model PkgConfig::PCRE2 LibArchive::LibArchive ZLIB::ZLIB OpenMP::OpenMP_C)
+    USES ha_model PkgConfig::PCRE2 LibArchive::LibArchive ZLIB::ZLIB Iconv::Iconv OpenMP::OpenMP_C)
 
 if(NOT HA_PARSER_ONLY)
     find_package(MPI REQUIRED COMPONENTS C)
@@ -80,8 +81,10 @@ if(NOT HA_PARSER_ONLY)
     ha_add_part(ha_program STATIC SOURCES ${sources} USES ha_parse ha_reduce ha_report MPI::MPI_C OpenMP::OpenMP_C)
     add_executable(hccl-audit $<TARGET_OBJECTS:ha_program>)
     target_link_libraries(hccl-audit PRIVATE ha_program)
+    include(cmake/install.cmake)
 endif()
 
 if(HA_TESTS)
+    enable_testing()
     add_subdirectory(tests)
 endif()
