@@ -3,8 +3,12 @@
 import itertools
 import json
 import os
+import re
+import resource
 import subprocess
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HCCL_AUDIT_BUILD", SOURCE / "build")).resolve()
@@ -24,13 +28,14 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "ASAN_OPTIONS": "detect_leaks=0:exitcode=99",  # Open MPI leaks
 }
+# A sanitizer's default status, 1, would pass for a fault.
+SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
 
 def run(*arguments, processes=None, program=PROGRAM, env=None, timeout=120, **options):
     """Runs the program alone, or under mpirun. Output is text unless `text=False` is given."""
     launcher = ["mpirun", "-q", "--oversubscribe", "-n", str(processes)] if processes else []
-    # A sanitizer's default status, 1, would pass for a fault.
-    environment = {**os.environ, "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+    environment = {**os.environ, **SANITIZER_ENVIRONMENT}
     environment |= (MPI_ENVIRONMENT if processes else {}) | (env or {})
     options.setdefault("text", True)
     command = [*launcher, program, *map(str, arguments)]
@@ -39,6 +44,51 @@ def run(*arguments, processes=None, program=PROGRAM, env=None, timeout=120, **op
 
 def pids(ranks):
     return sorted(rank["pid"] for rank in ranks)
+
+
+def ranks(processes):
+    return sorted(process["rank"] for process in processes)
+
+
+def answer(report):
+    return report["verdict"], report["cause"], ranks(report["culprits"])
+
+
+def refusal(done):
+    """The message of a run that could not go ahead, which must be a single line."""
+    assert done.returncode == 2, (done.stdout, done.stderr)
+    assert re.fullmatch(r"hccl-audit: .+\n", done.stderr), done.stderr
+    return done.stderr
+
+
+def start(*arguments, env=None, **options):
+    """Starts the program without waiting for it."""
+    environment = {**os.environ, **SANITIZER_ENVIRONMENT, **(env or {})}
+    return subprocess.Popen([PROGRAM, *map(str, arguments)], env=environment, **options)
+
+
+def run_unprivileged(*arguments, **options):
+    """Runs the program so that file permissions bind it, even as root."""
+    if os.geteuid() != 0:
+        return run(*arguments, **options)
+    return run("--bounding-set=-dac_override,-dac_read_search", PROGRAM, *arguments, program="setpriv", **options)
+
+
+def run_with_injection(work, injection, *arguments):
+    """Runs the program with a fault injected into some of its system calls."""
+    if run("-o", os.devnull, "true", program="strace").returncode != 0:
+        pytest.skip("strace may not trace here")
+    options = ("-f", "-o", work.folder / "trace", "-e", f"inject={injection}")
+    return run(*options, PROGRAM, *arguments, program="strace", env={"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"})
+
+
+def limited(kind, amount):
+    """A `preexec_fn` that does what ulimit does."""
+    return lambda: resource.setrlimit(kind, (amount, amount))
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
 
 
 class Workspace:
@@ -62,3 +112,15 @@ class Workspace:
         report = json.loads(done.stdout)
         assert done.returncode == EXIT_STATUS[report["verdict"]]
         return report
+
+    def stats(self, *arguments, **options):
+        """Returns the JSON report and the figures of --stats."""
+        done = run("scan", *arguments, "-o", self.result, "--json", "--stats", **options)
+        assert done.returncode in EXIT_STATUS.values(), done.stderr
+        figures = re.findall(r"^(\w+) ([\d.]+)$", done.stderr, re.MULTILINE)
+        return json.loads(done.stdout), {name: float(value) for name, value in figures}
+
+    def counts(self, event):
+        """Each rank's count of an event in the last result."""
+        rows = json.loads(run("show", self.result, "--counts", "--json").stdout)["counts"]
+        return [row.get(event, 0) for row in rows]
