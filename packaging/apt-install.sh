@@ -38,4 +38,4 @@ if ((EUID != 0)); then
     apt=(sudo "${apt[@]}")
 fi
 "${apt[@]}" update >&2 || echo "Going on with the package lists as they are." >&2
-"${apt[@]}" install -y --no-install-recommends --no-remove "${missing[@]}" >&2
+"${apt[@]}" install -y --no-install-recommends --no-remove "${missing[@]}" >/dev/null
