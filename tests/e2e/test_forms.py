@@ -110,6 +110,12 @@ def test_nested_archives(work, logs, inner, outer):
     assert_whole(work.scan(pack(logs, outer)))
 
 
+def test_archives_joined_with_cat(work, logs):
+    joined = work.folder / "all.tar.gz"
+    joined.write_bytes(b"".join(pack(node, "gztar").read_bytes() for node in sorted(logs.iterdir())))
+    assert_whole(work.scan(joined))
+
+
 def test_archives_whose_members_have_the_same_names(work):
     logs = Job(work.folder / "logs", same_pids=True).train().hang(culprit=2).write()
     for node in sorted(logs.iterdir()):
@@ -124,6 +130,11 @@ def test_an_archive_beside_its_unpacked_copy(work, logs):
     shutil.make_archive(logs / "worker-1", "gztar", logs, "worker-1")
     report = work.scan(logs)
     assert (answer(report), report["ranks"], len(report["attempts"])) == (("fault", "op_mismatch", [2]), 4, 1)
+
+
+def test_an_earlier_copy_of_the_logs_beside_them(work, logs):
+    Job(logs / "earlier").train(steps=3).write()
+    assert_whole(work.scan(logs))
 
 
 def test_text_on_standard_input(work, logs):

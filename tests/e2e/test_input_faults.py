@@ -43,6 +43,24 @@ def test_a_rank_whose_errors_are_unreadable_is_not_called_silent(work):
     assert run_unprivileged("scan", job.folder, "-o", work.result).returncode == 3
 
 
+def test_a_rank_whose_errors_were_zeroed_is_not_called_silent(work):
+    job = Job(work.folder / "logs").hang(culprit=None)
+    job.write()
+    job[1].path("debug").write_bytes(bytes(4096))
+    assert answer(work.scan(job.folder)) == ("undecided", None, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "magic"), [("a.7z", b"7z\xbc\xaf\x27\x1c"), ("a.rar", b"Rar!\x1a\x07\x00")], ids=["7z", "rar"]
+)
+def test_an_archive_of_another_kind(work, name, magic):
+    logs = healthy(work.folder / "logs").write()
+    (logs / name).write_bytes(magic + bytes(4) + b"\x01" * 500)
+    report = work.scan(logs)
+    assert report["verdict"] == "undecided"
+    assert_listed(work, report, name)
+
+
 def flip(data):
     middle = len(data) // 2
     return data[:middle] + bytes([data[middle] ^ 0x10]) + data[middle + 1 :]

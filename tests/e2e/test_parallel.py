@@ -1,5 +1,7 @@
 """The result does not depend on how the work is shared out, and the shares are even."""
 
+import os
+
 import h5py
 import pytest
 from support import PROGRAM, SANITIZED, answer, pids, refusal, run
@@ -110,6 +112,15 @@ def test_a_failure_ends_every_process_with_one_message(work, mistake):
         "option": [logs, "--frobnicate"],
     }
     assert refusal(run("scan", *arguments[mistake], processes=3, cwd=work.folder))
+
+
+def test_a_process_that_is_killed_ends_the_others(work):
+    logs, _ = work.simulate()
+    script = 'test "$OMPI_COMM_WORLD_RANK" = 1 && exec timeout -s KILL 2 "$0" "$@"; exec "$0" "$@"'
+    os.mkfifo(work.folder / "never-ends")
+    arguments = ("scan", logs, work.folder / "never-ends", "-o", work.result)
+    assert run("-c", script, PROGRAM, *arguments, program="sh", processes=3, timeout=60).returncode not in (0, 1, 3)
+    assert not work.result.exists()
 
 
 def test_a_failure_on_one_process_alone_ends_them_all(work):
