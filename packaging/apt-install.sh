@@ -6,7 +6,7 @@ set -euo pipefail
 declare -A groups=(
     [build]="gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-dev libglib2.0-dev libpcre2-dev
              libxxhash-dev libarchive-dev zlib1g-dev libjansson-dev libcmocka-dev"
-    [test]="python3-pytest python3-h5py hdf5-tools zstd xz-utils bzip2 zip git dpkg-dev file man-db bash-completion"
+    [test]="python3-pytest python3-h5py hdf5-tools zstd xz-utils bzip2 zip strace git dpkg-dev file man-db"
     [browser]="chromium chromium-driver python3-selenium"
     [slurm]="slurmctld slurmd slurm-client munge iproute2"
     [lint]="clang-format clang-tidy libomp-dev shellcheck eslint"

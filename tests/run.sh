@@ -21,5 +21,8 @@ fi
 
 cmake -S . -B "$HCCL_AUDIT_BUILD" "${cmake_options[@]}"
 cmake --build "$HCCL_AUDIT_BUILD" -j "$(nproc)"
-ctest --test-dir "$HCCL_AUDIT_BUILD" -j "$(nproc)" --output-on-failure --no-tests=error
+status=0
+ctest --test-dir "$HCCL_AUDIT_BUILD" -j "$(nproc)" --output-on-failure --no-tests=error || status=$?
 "${PYTHON:-/usr/bin/python3}" -m pytest -q -rsfE tests/e2e "${pytest_options[@]}"
+((status == 0)) || echo "The C tests failed; see above." >&2
+exit "$status"
