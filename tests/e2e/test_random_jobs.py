@@ -1,0 +1,72 @@
+"""Plays random simulated jobs and holds each report against the true answer.
+
+HCCL_AUDIT_SEEDS=FIRST-LAST plays other jobs.
+"""
+
+import os
+import shutil
+
+import pytest
+from support import run
+
+FIRST, LAST = map(int, os.environ.get("HCCL_AUDIT_SEEDS", "1-600").split("-"))
+CAUSES = {
+    "count": "op_mismatch",
+    "reorder": "deadlock",
+    "late": "rank_late",
+    "stuck": "rank_stuck",
+    "exit": "rank_exited",
+    "silent": "rank_silent",
+    "ecc": "local_error",
+    "cqe": "network",
+    "link-port": "port_in_use",
+    "link-tls": "config",
+}
+
+
+def is_rank(culprit, true):
+    """Logs may lose any part of an identity, but what is reported must be right."""
+    known = [key for key in ("server", "pid", "rank") if culprit[key] is not None]
+    right_device = culprit["device"] in (None, true["device"], true["logic_device"])
+    right_node = culprit["node"] is None or true["node"] in culprit["node"].replace("!", "/")
+    return bool(known) and right_device and right_node and all(culprit[key] == true[key] for key in known)
+
+
+def problem(report, truth):
+    guilty = truth["must"] + truth.get("second", {}).get("must", [])
+    allowed = guilty + truth["may"] + truth.get("second", {}).get("may", [])
+    for finding in report["findings"]:
+        if innocent := [c for c in finding["culprits"] if not any(is_rank(c, true) for true in allowed)]:
+            return f"innocent: {innocent[0]}"
+        if finding["culprits"] and not any(is_rank(c, true) for c in finding["culprits"] for true in guilty):
+            return "innocent alone"
+    if report["verdict"] not in truth["verdict"]:
+        return f"verdict: {report['verdict']}"
+    if report["verdict"] != "fault" or not truth["decidable"]:
+        return None
+    if report["cause"] not in truth["cause"] or report["stage"] not in truth["stage"]:
+        return f"cause: {report['cause']} in {report['stage']}"
+    if missed := [true for true in truth["must"] if not any(is_rank(c, true) for c in report["culprits"])]:
+        return f"missed: {missed[0]}"
+    return None
+
+
+@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+def test_random_job(work, seed):
+    logs, truth = work.simulate("--random", "--seed", seed)
+    report = work.scan(logs)
+    assert problem(report, truth) is None, (truth["options"], report["summary"])
+    shutil.rmtree(work.folder)
+
+
+@pytest.mark.parametrize(("fault", "cause"), CAUSES.items())
+def test_each_cause_has_one_culprit_with_evidence_that_is_in_the_logs(work, fault, cause):
+    logs, truth = work.simulate("--fault", fault, "--tp", 4, "--pp", 2, "--dp", 4, "--culprit", 13)
+    report = work.scan(logs)
+    assert report["cause"] == cause
+    assert problem(report, truth) is None
+    evidence = report["findings"][0]["evidence"]
+    assert evidence
+    for row in evidence:
+        assert (logs / row["file"]).read_text().splitlines()[row["line"] - 1] == row["text"]
+    assert report["next_step"][:40] in run("show", work.result).stdout
