@@ -34,11 +34,17 @@ typedef enum {
 /* One call's agreed arguments. The others are HA_NONE. */
 typedef struct {
     int64_t kind, type, recv_type, reduce, root;
-    int64_t recv_excess; /* AlltoAll: recvCount less sendCount, so that one count varies with the shapes */
+    int64_t recv_excess; /* AlltoAll: see ha_recv_excess */
     int64_t count;       /* AlltoAllVC: the hash of the count matrix */
 } ha_op;
 
 #define HA_NO_OP ((ha_op){HA_NONE, HA_NONE, HA_NONE, HA_NONE, HA_NONE, HA_NONE, HA_NONE})
+
+/* recvCount less sendCount, so that only one count varies with the shapes; doubled, so that it is never HA_NONE. */
+static inline int64_t ha_recv_excess(int64_t count, int64_t recv_count)
+{
+    return (int64_t)(2 * ((uint64_t)recv_count - (uint64_t)count));
+}
 
 const char *ha_op_name(int64_t kind);
 int ha_op_agreed(int64_t kind);

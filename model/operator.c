@@ -159,7 +159,7 @@ const char *ha_op_text(ha_store *store, const ha_op *op)
     g_autoptr(GString) out = g_string_new(ha_op_name(op->kind));
     append_named(out, op->kind == HA_OP_ALL_TO_ALL_VC ? "matrixHash" : "count", NULL, op->count);
     if (op->kind == HA_OP_ALL_TO_ALL && op->recv_excess && op->recv_excess != HA_NONE)
-        append_named(out, "recvCount", NULL, (int64_t)((uint64_t)op->count + (uint64_t)op->recv_excess));
+        append_named(out, "recvCount", NULL, (int64_t)((uint64_t)op->count + (uint64_t)(op->recv_excess / 2)));
     append_named(out, "dataType", ha_data_type_name(op->type), op->type);
     if (op->recv_type != op->type)
         append_named(out, "recvType", ha_data_type_name(op->recv_type), op->recv_type);

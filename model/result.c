@@ -62,7 +62,14 @@ void ha_result_own_text(ha_result *result)
 char *ha_shell_word(const char *text)
 {
     bool plain = *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./%:+,@")];
-    return plain ? g_strdup(text) : g_shell_quote(text);
+    g_autofree char *printable = ha_printable(text);
+    if (ha_same(printable, text))
+        return plain ? g_strdup(text) : g_shell_quote(text);
+    /* Bytes that a report may not show, as in a GBK name, are spelt in octal. */
+    g_autofree char *escaped = g_strescape(text, NULL);
+    GString *word = g_string_new(escaped);
+    g_string_replace(word, "'", "\\'", 0);
+    return g_string_free(g_string_append_c(g_string_prepend(word, "$'"), '\''), FALSE);
 }
 
 ha_exit ha_exit_for(const char *verdict)

@@ -2,17 +2,17 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 #define WORK_COLUMNS(C) C(INT, bytes_read) C(INT, parse_memory)
 #define WORK_TABLES(T) T(work, work_row, WORK_COLUMNS, "each process's share")
 WORK_TABLES(HA_AS_ROW_TYPE)
 
+/* Not getrusage, whose peak includes that of the program that started this one. */
 static int64_t peak_memory(void)
 {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss * 1024;
+    g_autofree char *status = NULL;
+    const char *line = g_file_get_contents("/proc/self/status", &status, NULL, NULL) ? strstr(status, "VmHWM:") : NULL;
+    return line ? g_ascii_strtoll(line + strlen("VmHWM:"), NULL, 10) * 1024 : 0;
 }
 
 void ha_stats_end_phase(ha_stats *stats, ha_phase phase)

@@ -41,7 +41,7 @@ static bool read_arguments(const ha_record *record, int64_t kind, ha_bound_call 
     if (agreed & HA_AGREE_ROOT)
         op->root = ha_number(match, line, HA_F_ROOT);
     if (kind == HA_OP_ALL_TO_ALL && has_count && ha_has(match, HA_F_RECV_COUNT))
-        op->recv_excess = (int64_t)((uint64_t)ha_number(match, line, HA_F_RECV_COUNT) - (uint64_t)op->count);
+        op->recv_excess = ha_recv_excess(op->count, ha_number(match, line, HA_F_RECV_COUNT));
     return true;
 }
 
@@ -92,9 +92,13 @@ static bool find_comm(ha_reader *reader, const ha_record *record, bool graph, ha
     const ha_match *match = record->match;
     ha_tag tag = ha_read_tag(HA_FIELD_TEXT(match, record->line, HA_F_TAG));
     *peer = ha_number_below(match, record->line, HA_F_PEER, HA_MAX_RANKS);
-    if (graph ? !ha_has(match, HA_F_COMM) : tag.kind == HA_NONE)
+    bool named_apart = graph && ha_has(match, HA_F_COMM);
+    bool named_in_tag =
+        tag.kind != HA_NONE && (!graph || (field_has_suffix(record, HA_F_OP, "GraphMode") &&
+                                           strncmp(record->line + match->fields[HA_F_TAG].start, "Hcom", 4) != 0));
+    if (!named_apart && !named_in_tag)
         return false;
-    if (graph)
+    if (named_apart)
         tag = (ha_tag){HA_NONE, HA_NONE, HA_NONE, HA_FIELD_TEXT(match, record->line, HA_F_COMM)};
     else if (tag.kind == HA_OP_TRANSFER && tag.from == HA_NONE && *peer != HA_NONE)
         take_ends_from_tail(&tag);

@@ -86,6 +86,14 @@ ha_speaker *ha_console_speaker(ha_console *console, const char *line, size_t siz
     return speaker;
 }
 
+static ha_fragment **slot_at(ha_console *console, void *key)
+{
+    ha_fragment **slot = g_hash_table_lookup(console->fragments, key);
+    if (!slot)
+        g_hash_table_insert(console->fragments, key, slot = g_new0(ha_fragment *, 1));
+    return slot;
+}
+
 ha_fragment **ha_console_fragment(ha_console *console, ha_speaker *speaker, const ha_match *match, const char *line)
 {
     ha_reader *reader = console->reader;
@@ -93,8 +101,10 @@ ha_fragment **ha_console_fragment(ha_console *console, ha_speaker *speaker, cons
     ha_fragment **slot = &speaker->fragment;
     if (pid != HA_NONE) {
         void *key = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(speaker->label) * UINT64_C(0x9e3779b97f4a7c15) + (uint64_t)pid);
-        if (!(slot = g_hash_table_lookup(console->fragments, key)))
-            g_hash_table_insert(console->fragments, key, slot = g_new0(ha_fragment *, 1));
+        slot = slot_at(console, key);
+        /* One process prints with and without a rank prefix, but two ranks are two processes. */
+        if (*slot && ha_clash((*slot)->process.job_rank, speaker->job_rank))
+            slot = slot_at(console, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(key) + ((size_t)(speaker->job_rank + 1) << 32)));
     }
     /* With neither pid nor rank, each error record may be another process's. */
     bool anonymous_record = match && pid == HA_NONE && speaker->job_rank == HA_NONE;

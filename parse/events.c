@@ -82,7 +82,8 @@ bool ha_begins_new_life(const ha_record *record)
 {
     const ha_fragment *fragment = record->fragment;
     /* A console with only error codes has no start-up lines. The parts rejoin later if they are one process's. */
-    if (record->match->kind == HA_RECORD_CONSOLE_ERROR && !fragment->fresh && !fragment->has_init && !fragment->channels->len)
+    if (record->match->kind == HA_RECORD_CONSOLE_ERROR && !fragment->fresh && !fragment->has_init &&
+        !fragment->channels->len)
         return fragment->last_error > 0 && record->time - fragment->last_error > SAME_FAILURE;
     if (!record->match->rule)
         return false;
@@ -173,7 +174,32 @@ static ha_event *recent(const ha_fragment *fragment, const ha_event *like, ha_ev
     return NULL;
 }
 
-static void add_task_detail(ha_fragment *fragment, ha_event *detail)
+static void note_comm(ha_reader *reader, ha_fragment *fragment, const ha_event *event)
+{
+    ha_named_comm *comm = ha_fragment_comm(fragment, &reader->scratch, event->comm, strlen(event->comm));
+    if (!comm) {
+        reader->problem = "a process uses more communicators than the limit";
+        return;
+    }
+    bool initialises = event->kind == HA_EV_INIT_ENTRY || event->kind == HA_EV_INIT_DONE;
+    if (initialises || event->kind == HA_EV_DESTROY)
+        ha_forget_templates(reader);
+    if (initialises && comm->has_operators) {
+        *comm = (ha_named_comm){comm->name, HA_NONE, comm->generation + 1, false};
+    }
+    if (event->kind == HA_EV_INIT_DONE && ha_clash(comm->rank, event->rank))
+        reader->problem = "one pid has several ranks: hosts share this file with no prefix to tell them apart, "
+                          "or one process drives several devices";
+    if (event->kind == HA_EV_INIT_ENTRY || (event->kind == HA_EV_DESTROY && !comm->has_operators))
+        comm->rank = event->rank;
+    ha_fill(&comm->rank, event->rank);
+    if (event->kind == HA_EV_INIT_ENTRY && event->size > fragment->widest_size) {
+        fragment->widest = comm->name;
+        fragment->widest_size = event->size;
+    }
+}
+
+static void add_task_detail(ha_reader *reader, ha_fragment *fragment, ha_event *detail)
 {
     ha_event *task = recent(fragment, detail, HA_EV_TASK, NULL);
     if (!task || ha_text_clash(task->comm, detail->comm) || ha_clash(task->count, detail->count)) {
@@ -198,6 +224,8 @@ static void add_task_detail(ha_fragment *fragment, ha_event *detail)
     ha_fill(&task->type, detail->type);
     ha_fill(&task->reduce, detail->reduce);
     ha_fill(&task->since, detail->since);
+    if (task->comm)
+        note_comm(reader, fragment, task);
 }
 
 /* A failed check names no rank; the link failure that it causes does. Returns whether the link was such a one. */
@@ -290,30 +318,6 @@ static void add_beat(ha_reader *reader, const ha_record *record)
     ha_summary_add_beat(reader->summary, &beat);
 }
 
-static void note_comm(ha_reader *reader, ha_fragment *fragment, const ha_event *event)
-{
-    ha_named_comm *comm = ha_fragment_comm(fragment, &reader->scratch, event->comm, strlen(event->comm));
-    if (!comm) {
-        reader->problem = "a process uses more communicators than the limit";
-        return;
-    }
-    bool initialises = event->kind == HA_EV_INIT_ENTRY || event->kind == HA_EV_INIT_DONE;
-    if (initialises && comm->has_operators) {
-        ha_forget_templates(reader);
-        *comm = (ha_named_comm){comm->name, HA_NONE, comm->generation + 1, false};
-    }
-    if (event->kind == HA_EV_INIT_DONE && ha_clash(comm->rank, event->rank))
-        reader->problem = "one pid has several ranks: hosts share this file with no prefix to tell them apart, "
-                          "or one process drives several devices";
-    if (event->kind == HA_EV_INIT_ENTRY || event->kind == HA_EV_DESTROY)
-        comm->rank = event->rank;
-    ha_fill(&comm->rank, event->rank);
-    if (event->kind == HA_EV_INIT_ENTRY && event->size > fragment->widest_size) {
-        fragment->widest = comm->name;
-        fragment->widest_size = event->size;
-    }
-}
-
 /* It helps to find the run log that a debug log belongs with. A name with an algorithm's glued on just matches none. */
 static void note_tagged_rank(ha_reader *reader, ha_fragment *fragment, const ha_event *event)
 {
@@ -338,7 +342,7 @@ static void add_event(ha_reader *reader, const ha_record *record, ha_event_kind 
         note_tagged_rank(reader, fragment, &event);
     fragment->has_init |= kind >= HA_EV_INIT_ENTRY && kind <= HA_EV_INIT_DONE;
     if (kind == HA_EV_TASK_DETAIL)
-        add_task_detail(fragment, &event);
+        add_task_detail(reader, fragment, &event);
     else if (kind != HA_EV_LINK || event.peer == HA_NONE || !complete_checks(fragment, &event))
         keep(fragment, &event);
 }

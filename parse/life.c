@@ -184,7 +184,8 @@ static char *comm_in_tag(const life *self, const char *tag)
         for (size_t size = strlen(name); size > 0; size--) {
             char next = name[size];
             name[size] = '\0';
-            if ((digit_may_follow || !g_ascii_isdigit(next)) && (latest_named(self, name) != HA_NONE || (!knows_all && has_usual_form(name))))
+            if ((digit_may_follow || !g_ascii_isdigit(next)) &&
+                (latest_named(self, name) != HA_NONE || (!knows_all && has_usual_form(name))))
                 return name;
             name[size] = next;
         }

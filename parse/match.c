@@ -100,16 +100,25 @@ static ha_scope narrowest_scope(const ha_match *record, const char *line)
     return hccl ? HA_IN_HCCL : HA_IN_ANY;
 }
 
-static void match_record(ha_matcher *matcher, const char *line, ha_match *record, size_t end, bool use_needles)
+static bool holds_needle(const ha_rule *rule, const char *text, size_t size)
+{
+    for (const char *needle = rule->needles, *end; *needle; needle = end + (*end != '\0'))
+        if (memmem(text, size, needle, (size_t)((end = strchrnul(needle, '\n')) - needle)))
+            return true;
+    return false;
+}
+
+static void match_record(ha_matcher *matcher, const char *line, ha_match *record, size_t end, bool use_index)
 {
     const ha_rule_set *set = &matcher->rules->builtin;
     record->record.size = (uint16_t)(end - record->record.start);
     ha_scope narrowest = narrowest_scope(record, line);
-    if (use_needles)
+    if (use_index)
         ha_needles_owners(set->needles, line + record->message, line + end, matcher->candidates);
     for (size_t i = 0; i < set->count; i++) {
         const ha_rule *rule = &set->rules[i];
-        if ((use_needles && !matcher->candidates[i]) || rule->scope < narrowest)
+        if (rule->scope < narrowest ||
+            !(use_index ? matcher->candidates[i] : holds_needle(rule, line + record->message, end - record->message)))
             continue;
         ha_match match = *record;
         if (ha_match_pattern(matcher, ha_pattern_of(set, i), line, record->message, end, &match) < 0)
@@ -124,7 +133,7 @@ static void match_record(ha_matcher *matcher, const char *line, ha_match *record
         g_array_append_val(matcher->matches, *record);
 }
 
-ha_matches ha_match_line(ha_matcher *matcher, const char *line, size_t size, bool use_needles)
+ha_matches ha_match_line(ha_matcher *matcher, const char *line, size_t size, bool use_index)
 {
     g_array_set_size(matcher->matches, 0);
     ha_match record, next;
@@ -132,9 +141,9 @@ ha_matches ha_match_line(ha_matcher *matcher, const char *line, size_t size, boo
         record = (ha_match){.opens_record = true};
     } else {
         for (; find_record(matcher, line, record.message, size, &next); record = next)
-            match_record(matcher, line, &record, next.record.start, use_needles);
+            match_record(matcher, line, &record, next.record.start, use_index);
     }
-    match_record(matcher, line, &record, size, use_needles);
+    match_record(matcher, line, &record, size, use_index);
     return (ha_matches){HA_AT(ha_match, matcher->matches, 0), matcher->matches->len};
 }
 

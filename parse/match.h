@@ -38,7 +38,7 @@ void ha_matcher_free(ha_matcher *matcher);
 
 /* Lines are shorter than HA_MAX_LINE and readable for HA_PADDING bytes past their end. Results last until the next
  * call. A line with no header is matched as if it continued an error. */
-ha_matches ha_match_line(ha_matcher *matcher, const char *line, size_t size, bool use_needles);
+ha_matches ha_match_line(ha_matcher *matcher, const char *line, size_t size, bool use_index);
 
 /* The same, remembering the result for lines that differ only in digits and pointers. */
 ha_matches ha_match_line_with_memo(ha_matcher *matcher, const char *line, size_t size);

@@ -112,10 +112,16 @@ bool ha_is_named_as_log(const char *path)
 
 bool ha_is_compressed_name(const char *path)
 {
-    return has_extension(path, " gz tgz zst tzst xz txz bz2 tbz2 zip ");
+    return has_extension(path, " gz tgz zst tzst xz txz bz2 tbz2 zip 7z rar lz4 ");
+}
+
+bool ha_is_tar_name(const char *path)
+{
+    return has_extension(path, " tar tgz tzst txz tbz2 ") ||
+           (strstr(base_name(path), ".tar.") && ha_is_compressed_name(path));
 }
 
 bool ha_is_archive_name(const char *name)
 {
-    return ha_is_compressed_name(name) || has_extension(name, " tar ");
+    return ha_is_compressed_name(name) || ha_is_tar_name(name);
 }

@@ -27,5 +27,6 @@ bool ha_is_never_a_log(const char *path);
 bool ha_is_named_as_log(const char *path);
 
 bool ha_is_compressed_name(const char *path);
+bool ha_is_tar_name(const char *path);
 
 #endif

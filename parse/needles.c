@@ -19,6 +19,7 @@ struct ha_needles {
     uint8_t occupied[1 << HASH_BITS];
     uint32_t buckets[1 << HASH_BITS];
     uint64_t multiplier;
+    int compared_bits;
     size_t stride, owners;
     bool *always, any_always;
     GArray *entries;
@@ -49,9 +50,10 @@ static GArray *split_lists(ha_needles *needles, const char *const *lists)
     return literals;
 }
 
-ha_needles *ha_needles_new(const char *const *lists, size_t owners)
+ha_needles *ha_needles_new(const char *const *lists, size_t owners, bool any_case)
 {
     ha_needles *needles = g_new0(ha_needles, 1);
+    needles->compared_bits = any_case ? ~0x20 : ~0;
     needles->owners = owners;
     needles->always = g_new0(bool, owners);
     needles->entries = g_array_new(FALSE, FALSE, sizeof(gram_entry));
@@ -89,13 +91,14 @@ void ha_needles_free(ha_needles *needles)
     g_free(needles);
 }
 
-static inline bool holds(const gram_entry *entry, const char *at, const char *text, const char *end)
+static inline bool holds(const ha_needles *needles, const gram_entry *entry, const char *at, const char *text,
+                         const char *end)
 {
     if ((size_t)(at - text) < entry->offset || (size_t)(end - at) + entry->offset < entry->size)
         return false;
     const char *start = at - entry->offset;
     for (size_t i = entry->size; i--;)
-        if ((start[i] ^ entry->text[i]) & ~0x20)
+        if ((start[i] ^ entry->text[i]) & needles->compared_bits)
             return false;
     return true;
 }
@@ -108,7 +111,7 @@ static inline const char *search(const ha_needles *needles, const char *text, co
         if (G_LIKELY(!needles->occupied[bucket]))
             continue;
         for (uint32_t link = needles->buckets[bucket]; link; link = entries[link - 1].next) {
-            if (!holds(&entries[link - 1], at, text, end))
+            if (!holds(needles, &entries[link - 1], at, text, end))
                 continue;
             if (!found)
                 return at;

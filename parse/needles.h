@@ -1,4 +1,4 @@
-/* Finds any of many literals, ignoring ASCII case, at a cost that does not grow with their number. */
+/* Finds any of many literals at a cost that does not grow with their number. */
 #ifndef HA_NEEDLES_H
 #define HA_NEEDLES_H
 
@@ -12,7 +12,7 @@ typedef struct ha_needles ha_needles;
 
 /* `lists[i]` holds the literals of owner i, parted by newlines. The strings must outlive the index. An owner with a
  * literal too short to index is found in any text. */
-ha_needles *ha_needles_new(const char *const *lists, size_t owners);
+ha_needles *ha_needles_new(const char *const *lists, size_t owners, bool any_case);
 void ha_needles_free(ha_needles *needles);
 
 /* A byte of the first literal in the text, or NULL. */

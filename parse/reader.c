@@ -95,6 +95,20 @@ static bool may_use_kernels(const ha_reader *reader)
     return !reader->is_plog || (reader->line >= HA_OPENING_LINES && !reader->open_error.fragment);
 }
 
+/* Text copied from a web page has no-break spaces. Returns the line's new start; its end stays where it is. */
+static const char *plain_spaces(char *line, char *end)
+{
+    if (!memchr(line, 0xc2, (size_t)(end - line)))
+        return line;
+    char *kept = end;
+    while (end > line) {
+        bool no_break = end - line >= 2 && memcmp(end - 2, "\xc2\xa0", 2) == 0;
+        end -= 1 + no_break;
+        *--kept = (char)(no_break ? ' ' : *end);
+    }
+    return kept;
+}
+
 static void read_whole_lines(ha_reader *reader, const char *at, const char *end)
 {
     const char *site_line = next_site_line(reader, at, end);
@@ -105,6 +119,8 @@ static void read_whole_lines(ha_reader *reader, const char *at, const char *end)
                    *text_end = newline;
         while (text_end > text && (text_end[-1] == '\r' || text_end[-1] == ' '))
             text_end--;
+        if (!reader->is_plog)
+            text = plain_spaces((char *)text, (char *)text_end);
         if (reader->is_plog && reader->current->process.first_time == HA_NONE && reader->line < HA_OPENING_LINES)
             ha_read_time_only(reader, text, (size_t)(text_end - text));
         ha_read_line(reader, text, (size_t)(text_end - text), at == site_line);
@@ -161,6 +177,8 @@ void ha_read_lines(ha_reader *reader, const char *path, ha_stream *text)
         reader->console = ha_console_new(reader);
 
     int64_t bytes = read_stream(reader, text);
+    if (reader->is_plog && reader->current->process.first_time == HA_NONE && bytes > LONGEST_HEADER)
+        reader->problem = "it holds no log record, as when a crash has zeroed it";
 
     ha_forget_templates(reader);
     g_clear_pointer(&reader->console, ha_console_finish);

@@ -55,12 +55,12 @@ const ha_pattern *ha_pattern_of(const ha_rule_set *set, size_t rule)
     return set->patterns[rule];
 }
 
-static void index_needles(ha_rule_set *set)
+static void index_needles(ha_rule_set *set, bool any_case)
 {
     g_autofree const char **lists = g_new(const char *, set->count);
     for (size_t i = 0; i < set->count; i++)
         lists[i] = set->rules[i].needles;
-    set->needles = ha_needles_new(lists, set->count);
+    set->needles = ha_needles_new(lists, set->count, any_case);
 }
 
 static void clear_set(ha_rule_set *set)
@@ -84,9 +84,9 @@ ha_rules *ha_rules_new(const char *site_file, GError **error)
     rules->prefix = ha_pattern_new(ha_prefix_pattern, 0, NULL);
     if (site_file && !ha_read_site_rules(rules, site_file, error))
         return NULL;
-    index_needles(&rules->builtin);
+    index_needles(&rules->builtin, false);
     if (rules->site.count)
-        index_needles(&rules->site);
+        index_needles(&rules->site, true);
     return g_steal_pointer(&rules);
 }
 

@@ -91,7 +91,8 @@ static inline const char *fit(const ha_template *template, const char *at, int64
             return NULL;
         if (segment->slot == HA_SLOT_COUNT)
             *count = (int64_t)number;
-        else if (segment->slot == HA_SLOT_RECV_COUNT && number - (uint64_t)*count != template->recv_excess)
+        else if (segment->slot == HA_SLOT_RECV_COUNT &&
+                 ha_recv_excess(*count, (int64_t)number) != template->call.shape.op.recv_excess)
             return NULL;
     }
 }

@@ -114,8 +114,10 @@ static int by_beginning(const void *a, const void *b)
 static bool follow_each_other(const GPtrArray *lives)
 {
     for (guint i = 1; i < lives->len; i++) {
-        const ha_log_process *before = &((life *)lives->pdata[i - 1])->process, *after = &((life *)lives->pdata[i])->process;
-        if (before->last_time >= after->first_time || (ha_text_clash(before->server, after->server) && after->first_time - before->last_time < OTHER_HOSTS_SKEW))
+        const ha_log_process *before = &((life *)lives->pdata[i - 1])->process,
+                             *after = &((life *)lives->pdata[i])->process;
+        if (before->last_time >= after->first_time ||
+            (ha_text_clash(before->server, after->server) && after->first_time - before->last_time < OTHER_HOSTS_SKEW))
             return false;
     }
     return true;
@@ -127,6 +129,9 @@ static life *tell_apart(GPtrArray *lives, const ha_fragment *fragment)
     g_ptr_array_sort(lives, by_beginning);
     if (follow_each_other(lives))
         return lives->pdata[lives->len - 1];
+    for (guint i = lives->len; fragment->process.server && i--;)
+        if (ha_same(((life *)lives->pdata[i])->process.server, fragment->process.server))
+            return lives->pdata[i];
     bool shows_wait = fragment->event_counts[HA_EV_TASK] || fragment->event_counts[HA_EV_DEVICE_TIMEOUT];
     life *left = NULL;
     int count = 0;
@@ -148,7 +153,8 @@ static life *life_for(const namesakes *all, const ha_fragment *fragment)
     int best_score = 0;
     for (guint i = 0; i < candidates->len; i++) {
         life *candidate = candidates->pdata[i];
-        bool too_old = fragment->process.first_time != HA_NONE && fragment->process.last_time + CLOCK_SLACK < candidate->process.started;
+        bool too_old = fragment->process.first_time != HA_NONE &&
+                       fragment->process.last_time + CLOCK_SLACK < candidate->process.started;
         if (fragment->secondary ? too_old : !continues(candidate, fragment))
             continue;
         /* Error lines are not exact about addresses, so with no rival they need not agree. */

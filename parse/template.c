@@ -85,9 +85,7 @@ static ha_template *make_template(const ha_match *match, const char *line, size_
     outline shape;
     shape.size = size;
     draw_outline(&shape, match, line);
-    ha_template template = {.call = *call,
-                            .time_offset = match->fields[HA_F_TIME].start,
-                            .recv_excess = (uint64_t)call->shape.op.recv_excess};
+    ha_template template = {.call = *call, .time_offset = match->fields[HA_F_TIME].start};
     uint8_t ranges[2 * (LONGEST_LINE + HA_SEGMENTS * HA_RANGE_BLOCK)];
     size_t used = cut_segments(&template, &shape, match, ranges);
     if (!used)

@@ -19,7 +19,7 @@ typedef struct ha_template {
     uint8_t *ranges; /* per segment and block: the lowest values, then how far above them a byte may be */
     ha_segment segments[HA_SEGMENTS];
     size_t time_offset;
-    uint64_t recv_excess;
+
     ha_bound_call call;
 } ha_template;
 

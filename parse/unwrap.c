@@ -120,6 +120,7 @@ static void read_container(unwrapping *job, const char *path, ha_stream *source,
     archive_read_support_format_zip(from->archive);
     archive_read_support_format_raw(from->archive);
     archive_read_support_format_empty(from->archive);
+    archive_read_set_options(from->archive, "tar:read_concatenated_archives");
     if (source->descriptor >= 0)
         archive_read_set_seek_callback(from->archive, seek_archive);
     if (archive_read_open(from->archive, from, NULL, feed_archive, NULL) == ARCHIVE_OK)
@@ -129,17 +130,36 @@ static void read_container(unwrapping *job, const char *path, ha_stream *source,
     archive_read_free(from->archive);
 }
 
+/* Counts what a decompressor gives against the limit. */
+typedef struct {
+    ha_stream stream;
+    ha_stream *source;
+    unwrapping *job;
+} metered_stream;
+
+static size_t pull_metered(ha_stream *stream, char *bytes, size_t most)
+{
+    const metered_stream *metered = (metered_stream *)stream;
+    size_t size = ha_stream_read(metered->source, bytes, most);
+    return within_expansion(metered->job, size) ? size : 0;
+}
+
 static void read_gzip(unwrapping *job, const char *path, ha_stream *source, int depth, bool named)
 {
     guint first = job->reader->fragments->len;
     g_autoptr(ha_stream) inflated = ha_stream_gunzip(source);
-    read_stream(job, path, inflated, depth + 1, named);
+    metered_stream *metered = ha_stream_new(sizeof *metered, pull_metered);
+    metered->source = inflated;
+    metered->job = job;
+    read_stream(job, path, &metered->stream, depth + 1, named);
     /* The checksum comes after the end of a tar archive. */
     char rest[4096];
-    for (size_t size = 1; size && job->reader->fragments->len > first;)
-        size = within_expansion(job, size) ? ha_stream_read(inflated, rest, sizeof rest) : 0;
-    if (inflated->failure)
-        ha_stream_fail(source, inflated->failure, inflated->corrupt);
+    while (job->reader->fragments->len > first && ha_stream_read(&metered->stream, rest, sizeof rest))
+        continue;
+    const ha_stream *failed = inflated->failure ? inflated : &metered->stream;
+    if (failed->failure)
+        ha_stream_fail(source, failed->failure, failed->corrupt);
+    ha_stream_close(&metered->stream);
 }
 
 static bool starts_with(const char *bytes, size_t size, size_t offset, const char *magic)
@@ -170,8 +190,8 @@ static void read_stream(unwrapping *job, const char *path, ha_stream *stream, in
             ha_stream_fail(stream, "archives are nested deeper than the limit", false);
         else
             (gzip ? read_gzip : read_container)(job, path, stream, depth, named);
-    } else if (depth == 0 && ha_is_archive_name(path) && (size == 0 || *start != '[')) {
-        ha_stream_fail(stream, "it is named as an archive but does not start like one", false);
+    } else if ((depth == 0 ? ha_is_archive_name(path) : ha_is_tar_name(path)) && (size == 0 || *start != '[')) {
+        ha_stream_fail(stream, "it is damaged, or an archive of a kind that must be unpacked first", false);
     } else if (named || is_plog || ha_is_named_as_log(path) || !memchr(start, '\0', size) ||
                ha_starts_as_utf16(start, size)) {
         ha_stream *text = ha_stream_as_text(stream);

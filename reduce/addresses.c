@@ -28,7 +28,8 @@ static bool complete_from_neighbours(const GPtrArray *neighbours)
             return false;
         ha_fill_text(&server, log->server);
         shares_ids |= log->pid != HA_NONE && !g_hash_table_add(taken, ha_key(NULL, log->pid, 0));
-        shares_ids |= log->logic_device > 0 && rank->members->len && !g_hash_table_add(taken, ha_key(NULL, log->logic_device, 1));
+        shares_ids |=
+            log->logic_device > 0 && rank->members->len && !g_hash_table_add(taken, ha_key(NULL, log->logic_device, 1));
         renumbered |= ha_clash(log->device, log->logic_device);
         same_ids |= log->device != HA_NONE && log->device == log->logic_device;
     }
@@ -51,7 +52,8 @@ static void file_under_address(ha_attempt *attempt, ha_rank *rank)
     bool taken = g_hash_table_lookup_extended(attempt->by_address, address, NULL, &rival);
     if (rank->log.device == HA_NONE && rank->members->len) {
         g_hash_table_insert(attempt->by_address, address, taken ? NULL : rank);
-        g_hash_table_insert(attempt->by_address, ha_key(rank->log.server, rank->log.logic_device, HA_BY_LOGIC_DEVICE), rank);
+        g_hash_table_insert(attempt->by_address, ha_key(rank->log.server, rank->log.logic_device, HA_BY_LOGIC_DEVICE),
+                            rank);
     } else if (rank->log.device != HA_NONE && (!taken || rank->members->len)) {
         attempt->addresses += g_hash_table_insert(attempt->by_address, address, rank);
     }
@@ -71,7 +73,9 @@ void ha_find_addresses(ha_attempt *attempt)
         if (neighbours->pdata[0] == rank && complete_from_neighbours(neighbours))
             g_hash_table_add(single_hosts, neighbours);
         /* In a folder of several hosts, a process that does not name its own shares no known clock. */
-        const char *host = rank->log.server ? rank->log.server : g_hash_table_contains(single_hosts, neighbours) ? rank->log.node : NULL;
+        const char *host = rank->log.server                                  ? rank->log.server
+                           : g_hash_table_contains(single_hosts, neighbours) ? rank->log.node
+                                                                             : NULL;
         void *number;
         if (!host || !g_hash_table_lookup_extended(hosts, host, NULL, &number))
             number = GINT_TO_POINTER(attempt->hosts++);

@@ -107,7 +107,8 @@ static void *device_key(const ha_rank *rank, bool exact)
     int64_t device = exact ? ha_device_of(rank) : rank->log.logic_device;
     if (device == HA_NONE)
         return NULL;
-    return exact && rank->log.server ? ha_key(rank->log.server, device, 1) : ha_key(rank->log.node, rank->log.logic_device, 2);
+    return exact && rank->log.server ? ha_key(rank->log.server, device, 1)
+                                     : ha_key(rank->log.node, rank->log.logic_device, 2);
 }
 
 /* Its names and ranks, which no other process of its job has all of. */
@@ -161,7 +162,9 @@ static bool has_no_room(const gathering *into, const ha_rank *rank)
     if (rank->members->len && into->widest > 0 && into->in_widest >= into->widest)
         return true;
     /* Only start-up lines begin an attempt, never a gap alone. */
-    return node && distance(*node, own) > SAME_RUN_SLACK && (own.first > node->last ? own.started : node->started) &&
+    const ha_member *widest = ha_widest_member(rank);
+    int64_t slack = widest && widest->log.joined != HA_NONE ? 0 : SAME_RUN_SLACK;
+    return node && distance(*node, own) > slack && (own.first > node->last ? own.started : node->started) &&
            !(is_waiting_to_join(rank) && own.first > node->last);
 }
 
@@ -187,7 +190,8 @@ static void hold_places(gathering *into, const ha_rank *rank)
     into->shares_folders |= ha_text_clash(first_server, rank->log.server);
     if (!first_server)
         g_hash_table_insert(into->first_servers, node_key(rank, false), (void *)rank->log.server);
-    void *keys[] = {node_key(rank, true), node_key(rank, false), device_key(rank, true), device_key(rank, false), signature_key(rank), widest_key(rank), folder_key(rank)};
+    void *keys[] = {node_key(rank, true), node_key(rank, false), device_key(rank, true), device_key(rank, false),
+                    signature_key(rank),  widest_key(rank),      folder_key(rank)};
     span own = span_of(rank);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         span *known = (span *)held(into, keys[i]);
@@ -205,7 +209,8 @@ static int64_t remoteness(const gathering *into, const group *each)
     const span *node = held(into, node_key(rank, true));
     span whole = {into->attempt->first_time, into->attempt->last_time, false};
     int64_t tier = node && distance(*node, each->time) <= 0 ? 0 : held(into, folder_key(rank)) ? 1 : 2;
-    tier += 3 * (into->widest > 0 && into->in_widest >= into->widest && rank->log.started != HA_NONE && ha_uses_hccl(rank));
+    tier +=
+        3 * (into->widest > 0 && into->in_widest >= into->widest && rank->log.started != HA_NONE && ha_uses_hccl(rank));
     return (tier << 58) + MAX(0, distance(node ? *node : whole, each->time));
 }
 
@@ -323,7 +328,8 @@ void ha_find_attempts(ha_job *job)
     HA_EACH (group, each, groups) {
         gathering *into = each->founded ? NULL : nearest_with_room(gatherings, each);
         if (!into) {
-            gathering fresh = {ha_attempt_new(), g_hash_table_new_full(NULL, NULL, NULL, g_free), .first_servers = g_hash_table_new(NULL, NULL)};
+            gathering fresh = {ha_attempt_new(), g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                               .first_servers = g_hash_table_new(NULL, NULL)};
             g_ptr_array_add(job->attempts, fresh.attempt);
             g_array_append_val(gatherings, fresh);
             into = HA_AT(gathering, gatherings, gatherings->len - 1);
@@ -336,8 +342,8 @@ void ha_find_attempts(ha_job *job)
         g_ptr_array_unref(each->ranks);
     }
     HA_EACH (gathering, each, gatherings) {
- g_hash_table_unref(each->held);
- g_hash_table_unref(each->first_servers);
-}
+        g_hash_table_unref(each->held);
+        g_hash_table_unref(each->first_servers);
+    }
     put_in_order(job);
 }

@@ -171,7 +171,7 @@ static void find_world(ha_attempt *attempt)
     int64_t in_comms = 0, users = 0;
     bool all_heads = true;
     HA_FOR (ha_rank, rank, attempt->ranks) {
-        in_comms += rank->members->len > 0;
+        in_comms += rank->members->len > 0 && !ha_is_orphan(rank);
         users += ha_uses_hccl(rank);
         all_heads &= rank->log.started != HA_NONE || !rank->members->len;
         rank->rank = rank->log.job_rank;
@@ -187,7 +187,7 @@ static void find_world(ha_attempt *attempt)
         return;
     attempt->not_collected = MAX(attempt->not_collected, width_of(widest) - users);
     bool usual_name = ha_same(widest->name, "hccl_world_group") || ha_same(widest->name, "group_name_0");
-    if (width_of(widest) < in_comms && !(usual_name && widest->size == HA_NONE))
+    if (width_of(widest) < (in_comms ? in_comms : users) && !(usual_name && widest->size == HA_NONE))
         return;
     attempt->world = widest;
     HA_FOR (ha_member, member, widest->members)

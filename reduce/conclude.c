@@ -38,7 +38,14 @@ static void put_inputs_in_order(ha_job *job, ha_alignment *alignment)
 {
     g_array_sort(alignment->sides, by_site);
     g_array_sort(alignment->cells, by_cell);
-    g_array_sort(job->summary->unread, by_file);
+    GArray *unread = job->summary->unread;
+    g_array_sort(unread, by_file);
+    /* Each layer of a damaged file fails in its own words, and one is enough. */
+    guint kept = 0;
+    HA_EACH (ha_unread, row, unread)
+        if (!kept || !ha_same(row->file, HA_AT(ha_unread, unread, kept - 1)->file))
+            *HA_AT(ha_unread, unread, kept++) = *row;
+    g_array_set_size(unread, kept);
     g_array_sort(job->summary->excerpts, by_excerpt_file);
     HA_EACH (ha_excerpt, excerpt, job->summary->excerpts)
         if (g_str_has_prefix(excerpt->text, "Traceback"))
@@ -162,7 +169,7 @@ static void add_lane_view(ha_result *result, const ha_job *job, const ha_lane *l
 {
     g_autoptr(GHashTable) by_column = ha_lists_new();
     HA_EACH (ha_party, party, lane->parties)
-        if (party->class_row != HA_NONE)
+        if (party->class_row != HA_NONE && ha_is_asked_for(job->question, party->member))
             g_ptr_array_add(ha_list_at(by_column, GSIZE_TO_POINTER(job->outcomes[party->class_row]->column)),
                             party->member->who);
     HA_EACH (ha_view_cell, cell, job->alignment->cells) {
@@ -290,9 +297,10 @@ static ha_attempt_row describe_attempt(const ha_job *job, const ha_attempt *atte
         compared += was_compared(comm);
     row.summary =
         compared
-            ? ha_format(ha_text_of(job),
-                        "No failure, and the operators agree in the %u of %u communicators that could be compared.",
-                        compared, attempt->comms->len)
+            ? ha_format(
+                  ha_text_of(job),
+                  "No failure, and the operators agree wherever they could be compared: in %u of %u communicators.",
+                  compared, attempt->comms->len)
             : "No failure. No operators could be compared: set HCCL_ENTRY_LOG_ENABLE=1 to log them.";
     return row;
 }

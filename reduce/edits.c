@@ -82,8 +82,7 @@ static move best_move(walk *self, int64_t at, int64_t own_at)
     bool tails_meet = self->reference->length - at == self->track->length - own_at;
     /* Among equal operators a change fits as well as a gap, but lines are seldom lost just where one is odd. */
     bool fits = change.full ? tails_meet || change.run > 0 : self->lossy && change.run > 1;
-    if (fits && self->judged++ < JUDGED_CHANGES &&
-        is_novel(self, &(ha_edit){.at = at, .own_at = own_at}))
+    if (fits && self->judged++ < JUDGED_CHANGES && is_novel(self, &(ha_edit){.at = at, .own_at = own_at}))
         return change;
     for (int64_t size = 1; size <= NEAR && best.run < SURE_RUN; size++) {
         prefer(&best, try_move(self, at, own_at, size, 0));
@@ -217,7 +216,7 @@ static void judge_changes(walk *self, bool from_heads)
 {
     ha_script *script = &self->script;
     bool intact = !self->lossy && !script->gaps, checked_other_fits = from_heads;
-    
+
     int judged = 0;
     HA_EACH (ha_edit, edit, script->edits) {
         if (!ha_is_change(edit) || judged++ >= JUDGED_CHANGES)
@@ -233,8 +232,9 @@ static void judge_changes(walk *self, bool from_heads)
         bool anchored =
             from_heads || edit->at - script->start >= ANCHOR_RUN || (intact && script->end > edit->at + PROBE);
         bool sure_of_phase = from_heads || (self->reference->class->finished && self->track->class->finished);
-        edit->believable = anchored && (intact ? novel || sure_of_phase : edit->taken == 1);
-        edit->may_be_loss = !intact;
+        edit->anchored = anchored;
+        edit->may_be_loss = !(intact && anchored && (novel || sure_of_phase));
+        edit->believable = !edit->may_be_loss || edit->taken == 1;
     }
 }
 

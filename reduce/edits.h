@@ -15,8 +15,9 @@ typedef struct {
 /* The reference's operators at..at+taken stand against the track's own_at..own_at+given. */
 typedef struct {
     int64_t at, taken, own_at, given;
-    bool believable; /* for a change: no other alignment explains it */
-    bool may_be_loss; /* lines were lost somewhere, so it counts only if the odd operator is foreign to the others */
+    bool believable;  /* for a change: no other alignment explains it */
+    bool may_be_loss; /* lost lines might explain it, so it counts only if the odd operator is foreign to the others */
+    bool anchored;    /* agreement before or after it shows that the tracks are in step */
     bool foreign_to_reference, foreign_to_track; /* the other's operator is nowhere in it */
 } ha_edit;
 

@@ -59,7 +59,7 @@ struct ha_attempt {
     int hosts;
     GHashTable *by_address; /* ranks by server and physical device, and by device IP */
     int64_t addresses;
-    bool renumbered; /* some logic id is not the physical one */
+    bool renumbered;    /* some logic id is not the physical one */
     GHashTable *absent; /* ranks without logs, made on demand */
     bool has_hccl;
     GPtrArray *findings;
@@ -109,6 +109,8 @@ void ha_find_lanes(ha_job *job, ha_attempt *attempt);
 
 ha_rank *ha_rank_new(ha_job *job, const ha_log_process *log);
 ha_attempt *ha_attempt_new(void);
+
+bool ha_is_asked_for(const ha_question *question, const ha_member *member);
 
 /* Whether it ever used HCCL. Child processes and single-card jobs log too. */
 bool ha_uses_hccl(const ha_rank *rank);

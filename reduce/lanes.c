@@ -55,7 +55,7 @@ static bool has_waits(const ha_attempt *attempt)
     return false;
 }
 
-static bool is_asked_for(const ha_question *question, const ha_member *member)
+bool ha_is_asked_for(const ha_question *question, const ha_member *member)
 {
     for (guint i = 0; question->comm_ranks && i < question->comm_ranks->len; i++)
         if (*HA_AT(int64_t, question->comm_ranks, i) == member->log.rank)
@@ -82,8 +82,12 @@ static int64_t add_classes(const ha_job *job, ha_lane *lane, ha_class like, ha_p
         class->members++;
         class->whole |= member->log.time != HA_NONE;
         class->finished |= member->log.destroyed != HA_NONE || member->who->log.finished != HA_NONE;
-        if (class->shown != HA_NONE)
-            class->shown |= is_asked_for(job->question, member);
+        /* The lines shown are those of a rank that was asked for. */
+        if (class->shown == 0 && ha_is_asked_for(job->question, member)) {
+            class->shown = 1;
+            class->holder = party->channel->holder;
+            class->sequence = party->channel->sequence;
+        }
     }
     return operators;
 }

@@ -60,18 +60,21 @@ static witnesses witnesses_at(const ha_aligned_lane *lane, int64_t at)
 }
 
 /* Two tracks that each lost a line look like a change, and so does a long loss that ends in phase with the loop. */
-static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *class, const ha_edit *edit, witnesses count)
+static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *class, const ha_edit *edit,
+                          witnesses count)
 {
     if (!edit->believable || !edit->may_be_loss)
         return edit->believable;
     int order = HA_ORDER(2 * count.with_reference, count.all);
     bool foreign = (order >= 0 && edit->foreign_to_reference) || (order <= 0 && edit->foreign_to_track);
     ha_op theirs = call_at(lane->reference, edit->at).op, ours = call_at(class, edit->own_at).op;
-    return foreign && ((theirs.kind == ours.kind && theirs.count == ours.count) || (count.all > 3 && !count.reference_lost_line));
+    return foreign && ((theirs.kind == ours.kind && theirs.count == ours.count) ||
+                       (edit->anchored && count.all > 3 && !count.reference_lost_line));
 }
 
 /* Fills a side's position and presence. Returns false if the class has no say at this site. */
-static bool take_side(const ha_aligned_lane *lane, const ha_aligned_class *class, site where, witnesses count, ha_side *side)
+static bool take_side(const ha_aligned_lane *lane, const ha_aligned_class *class, site where, witnesses count,
+                      ha_side *side)
 {
     const ha_edit *edit;
     int64_t position = ha_own_position(&class->script, where.at, &edit);

@@ -12,6 +12,7 @@ typedef struct {
     json_t *by_day, *hosts, *devices; /* objects, by day, address and address/device */
     GHashTable *names;                /* by address */
     GHashTable *addresses;            /* by name; empty for a name seen with two addresses */
+    GHashTable *seen;                 /* faults already counted, since one failure may be in several results */
     int jobs, faults, unreadable;
 } history;
 
@@ -96,6 +97,17 @@ static void learn_names(history *self, const ha_result *result, const char *job)
     }
 }
 
+static char *identity_of(const ha_result *result, const ha_finding_row *finding, const char *job)
+{
+    HA_EACH (ha_suspect_row, suspect, result->suspects) {
+        const ha_process_row *process = ha_process_at(result, suspect->process);
+        if (suspect->finding == HA_INDEX(ha_finding_row, result->findings, finding) && process->server)
+            return g_strdup_printf("%s %" PRId64 " %" PRId64 " %" PRId64 " %s", process->server, process->device,
+                                   process->pid, finding->time, finding->summary);
+    }
+    return g_strdup_printf("%s %d", job, HA_INDEX(ha_finding_row, result->findings, finding));
+}
+
 static void read_job(history *self, const char *store, const char *file)
 {
     g_autofree char *path = g_build_filename(store, file, NULL);
@@ -112,7 +124,8 @@ static void read_job(history *self, const char *store, const char *file)
     learn_names(self, result, job);
     g_autoptr(GHashTable) counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     HA_EACH (ha_finding_row, finding, result->findings) {
-        if (!ha_same(finding->verdict, HA_FAULT) || !finding->cause)
+        if (!ha_same(finding->verdict, HA_FAULT) || !finding->cause ||
+            !g_hash_table_add(self->seen, identity_of(result, finding, job)))
             continue;
         int64_t time = finding->time != HA_NONE ? finding->time
                                                 : HA_AT(ha_attempt_row, result->attempts, finding->attempt)->last_time;
@@ -272,7 +285,8 @@ bool ha_print_history(const ha_history_options *options, const ha_terminal *term
 
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    history self = {json_object(), json_object(), json_object(), names, addresses, 0, 0, 0};
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    history self = {json_object(), json_object(), json_object(), names, addresses, seen, 0, 0, 0};
     for (guint i = 0; i < files->len; i++)
         read_job(&self, options->store, files->pdata[i]);
     GHashTableIter pairs;

@@ -10,7 +10,9 @@ ha_terminal ha_terminal_for(FILE *out)
 {
     struct winsize size;
     bool sized = ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col;
-    bool colour = isatty(fileno(out)) && !*ha_or(g_getenv("NO_COLOR"), "") && !ha_same(g_getenv("TERM"), "dumb");
+    /* mpirun gives its processes a terminal wherever its own output goes. */
+    bool colour = isatty(fileno(out)) && !g_getenv("OMPI_COMM_WORLD_SIZE") && !*ha_or(g_getenv("NO_COLOR"), "") &&
+                  !ha_same(g_getenv("TERM"), "dumb");
     return (ha_terminal){out, colour, sized ? MAX(size.ws_col, LEAST_WIDTH) : USUAL_WIDTH};
 }
 

@@ -205,7 +205,7 @@ static void print_job(const page *self)
     if (run->ranks_not_collected)
         g_string_append_printf(line, "; %" PRId64 " more without logs", run->ranks_not_collected);
     ha_print_item(self->terminal, "Job", NULL, 2, "%s", line->str);
-    g_autofree char *size = g_format_size((guint64)run->bytes);
+    g_autofree char *size = g_strdup_printf("%.1f MB", (double)run->bytes / 1e6);
     ha_print_item(self->terminal, "Read", NULL, 2,
                   "%" PRId64 " file%s, %s, %" PRId64 " operators; compared %" PRId64 " of %" PRId64 " communicators",
                   run->files, ha_plural(run->files), size, run->operators, run->communicators_compared,

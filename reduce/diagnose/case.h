@@ -39,7 +39,7 @@ typedef struct {
     GPtrArray *waits; /* NULL if it has none */
     const ha_event *own_error;
     bool lapsed; /* it stopped reporting its wait long before the others */
-    bool timed_out, exited;
+    bool timed_out, exited, is_candidate;
     const ha_wait *awaited_by; /* the earliest wait with an edge to it */
     bool awaited_alone;        /* some wait is for it and nobody else */
     const ha_wait *arrival;    /* its own wait, if that began after the others had given up */
@@ -77,6 +77,8 @@ typedef struct {
     bool hung;          /* some rank waits */
     bool reports_waits; /* this job's ranks log `report timeout`, so one that does not is not waiting */
     int64_t stall, timeout;
+    int64_t last_progress; /* of most ranks; INT64_MAX if they ended in good order */
+    int64_t idle_since; /* with nobody waiting: the first STUCK that nothing followed, after which all is tear-down */
 
     int rank_nodes;
     GArray *meetings; /* of ha_meeting */
@@ -102,6 +104,11 @@ bool ha_is_at_stall(const ha_case *self, int64_t time, int64_t after);
 /* waits.c, heartbeats.c */
 void ha_collect_waits(ha_case *self);
 void ha_collect_heartbeats(ha_case *self);
+/* Whether most ranks showed no life after a time on the reference clock. */
+static inline bool ha_nothing_followed(const ha_case *self, int64_t time)
+{
+    return time == HA_NONE ? self->last_progress != INT64_MAX : time >= self->last_progress;
+}
 /* Whether the process did useful work, or ended in good order, well after `time` on its own clock. */
 bool ha_outlived(const ha_rank *rank, int64_t time);
 

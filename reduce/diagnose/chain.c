@@ -178,7 +178,8 @@ static void build_timeline(ha_case *self)
                    ha_format(self->text, "%s timed out last", ha_name_rank(self, last->who, true)));
     int shown = 0;
     HA_EACH (ha_heartbeat, heartbeat, self->heartbeats)
-        if (ha_is_at_stall(self, heartbeat->time, INT64_MAX / 2) && shown++ < HEARTBEATS_SHOWN)
+        if (ha_is_at_stall(self, heartbeat->time, INT64_MAX / 2) && (!last || heartbeat->time <= last->ended) &&
+            shown++ < HEARTBEATS_SHOWN)
             add_moment(self, heartbeat->time, "heartbeat",
                        ha_format(self->text, "%s: %s", ha_name_rank(self, heartbeat->subject, true),
                                  ha_beat_names[heartbeat->status]));
@@ -197,10 +198,10 @@ void ha_describe_ranks(ha_case *self)
         bool waiting = ha_is_waiting(self, rank);
         self->attempt->timed_out += standing->timed_out;
         self->attempt->victims += waiting && explained && !rank->role;
-        ha_fill_text(&rank->role, !rank->collected ? "not_collected"
-                                  : waiting        ? "victim"
-                                  : self->hung     ? "silent"
-                                                   : "fine");
+        ha_fill_text(&rank->role, !rank->collected                       ? "not_collected"
+                                  : waiting                              ? "victim"
+                                  : self->hung || standing->is_candidate ? "silent"
+                                                                         : "fine");
         if (waiting || standing->arrival)
             rank->state = ha_format(self->text, "%s in %s", standing->timed_out ? HA_TIMED_OUT : "waiting",
                                     describe_wait(self, main_wait(self, rank)));

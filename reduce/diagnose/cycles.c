@@ -122,10 +122,19 @@ static ha_finding *blame_loop(ha_case *self, const GPtrArray *loop, const GPtrAr
                     (first->comm == second->comm || !first->comm || !second->comm);
     bool unpaired = one_link && first->kind == HA_IN_TRANSFER && first->op.kind == second->op.kind &&
                     (first->op.kind == HA_OP_SEND || first->op.kind == HA_OP_RECV);
+    /* Within one communicator there is no order of communicators to get wrong. */
+    bool one_comm = !one_link && first->comm;
+    bool has_collective = false, has_transfer = false;
+    HA_FOR (ha_wait, wait, loop) {
+        one_comm &= wait->comm == first->comm;
+        has_collective |= wait->kind == HA_IN_COLLECTIVE;
+        has_transfer |= wait->kind == HA_IN_TRANSFER;
+    }
+    bool crossed = one_comm && has_collective && has_transfer;
     ha_finding *finding = ha_add_finding(self, HA_FAULT,
-                                         unpaired   ? HA_OP_MISMATCH
-                                         : one_link ? HA_NETWORK
-                                                    : HA_DEADLOCK,
+                                         unpaired || crossed ? HA_OP_MISMATCH
+                                         : one_link          ? HA_NETWORK
+                                                             : HA_DEADLOCK,
                                          first->issued);
     finding->stage = ha_stage_of(first);
     finding->comm = first->comm;
@@ -133,10 +142,13 @@ static ha_finding *blame_loop(ha_case *self, const GPtrArray *loop, const GPtrAr
     if (unpaired)
         ha_say(self, finding, "both issued %s towards each other, so neither call has a partner",
                ha_op_name(first->op.kind));
+    else if (crossed)
+        ha_say(self, finding, "left a Send or Recv on %s without a partner: its other end is in a collective",
+               first->comm->name);
     else if (one_link)
         ha_say(self, finding, "timed out on each other at the two ends of one link, with nothing else amiss");
     else
-        ha_say(self, finding, "closed a cycle of waits: its members use their communicators in different orders");
+        ha_say(self, finding, "closed a cycle of waits, in which ranks issued their operators in different orders");
     return finding;
 }
 

@@ -32,7 +32,8 @@ static void complete(ha_case *self, ha_finding *finding)
         if (wait && !finding->proofs->len)
             ha_prove_by_event(finding, wait->who, "a rank that waited", wait->event);
         const ha_member *last = rank && rank->members->len ? rank->members->pdata[rank->members->len - 1] : NULL;
-        bool in_init = last ? last->log.time != HA_NONE && last->log.joined == HA_NONE && !last->channels : finding->cause == HA_PORT_IN_USE;
+        bool in_init = last ? last->log.time != HA_NONE && last->log.joined == HA_NONE && !last->channels
+                            : finding->cause == HA_PORT_IN_USE;
         if (finding->stage == HA_NO_STAGE)
             finding->stage = wait ? ha_stage_of(wait) : in_init ? HA_INIT : HA_EXEC;
     }
@@ -92,6 +93,7 @@ void ha_diagnose(ha_job *job, ha_attempt *attempt)
                     .standings = g_ptr_array_new_with_free_func(free_standing),
                     .stall = HA_NONE,
                     .timeout = HA_NONE,
+                    .idle_since = INT64_MAX,
                     .meetings = HA_ARRAY(ha_meeting),
                     .edges = HA_ARRAY(ha_edge)};
     attempt->findings = g_ptr_array_new_with_free_func(ha_free_finding);

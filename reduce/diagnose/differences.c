@@ -74,6 +74,14 @@ static int break_tie(const ha_case *self, const ha_lane *lane, const camp *a, co
     return (a->side->habit > 2 && b->side->habit == 1) - (b->side->habit > 2 && a->side->habit == 1);
 }
 
+/* Without init lines or ranks, one name may stand for several groups, which differ as blocks and not rank by rank. */
+static bool may_be_several_groups(const ha_comm *comm, const ballot *vote)
+{
+    const ha_member *last = comm->members->pdata[comm->members->len - 1];
+    return !ha_is_root_id(comm->name) && last->log.rank == HA_NONE && last->log.time == HA_NONE &&
+           (vote->minority->len > 1 || vote->majority->len == 1);
+}
+
 static bool count_votes(const ha_case *self, const ha_lane *lane, const ha_side *first, const ha_side *end, ballot *out)
 {
     g_autoptr(GArray) camps = form_camps(lane, first, end);
@@ -121,7 +129,11 @@ void ha_count_ballots(ha_case *self)
             end++;
         const ha_lane *lane = self->job->lanes->pdata[side->lane];
         ballot vote;
-        if (lane->attempt == self->attempt && count_votes(self, lane, side, side + (end - first), &vote))
+        if (lane->attempt != self->attempt || !count_votes(self, lane, side, side + (end - first), &vote))
+            continue;
+        if (may_be_several_groups(lane->comm, &vote))
+            clear_ballot(&vote);
+        else
             g_array_append_val(self->ballots, vote);
     }
     g_array_sort_with_data(self->ballots, decided_then_earliest, self);
@@ -153,8 +165,8 @@ static void describe(ha_case *self, ha_finding *finding, const ballot *vote)
     else
         finding->summary = ha_format(self->text, "%s issued %s on %s, where %s issued %s.%s", who, odd->text, name,
                                      others, usual->text, tail);
-    ha_prove(finding, vote->odd_rank, "its operator line", odd->time, odd->file, odd->line, odd->text);
-    ha_prove(finding, vote->usual_rank, "the others' operator line", usual->time, usual->file, usual->line,
+    ha_prove(finding, vote->odd_rank, "its operator, in short", odd->time, odd->file, odd->line, odd->text);
+    ha_prove(finding, vote->usual_rank, "the others' operator, in short", usual->time, usual->file, usual->line,
              usual->text);
 }
 

@@ -67,6 +67,7 @@ void ha_suspect(ha_case *self, ha_finding *finding, ha_rank *rank)
     if (standing->last_named_in == finding)
         return;
     standing->last_named_in = finding;
+    standing->is_candidate |= ha_same(finding->verdict, HA_UNDECIDED);
     if (ha_same(finding->verdict, HA_FAULT) && !finding->ran_on)
         standing->blamed_in = finding;
     g_ptr_array_add(finding->suspects, rank);
@@ -146,7 +147,9 @@ ha_stage ha_stage_of(const ha_wait *wait)
 
 static bool share_host(const ha_rank *a, const ha_rank *b)
 {
-    return a && b && (a->log.server && b->log.server ? ha_same(a->log.server, b->log.server) : a->collected && a->host == b->host);
+    return a && b &&
+           (a->log.server && b->log.server ? ha_same(a->log.server, b->log.server)
+                                           : a->collected && a->host == b->host);
 }
 
 GPtrArray *ha_common_ends(const GArray *pairs)
@@ -155,7 +158,7 @@ GPtrArray *ha_common_ends(const GArray *pairs)
     bool shares_rank[2] = {true, first->ends[1]}, shares_host[2] = {true, first->ends[1]};
     HA_EACH (ha_pair, pair, pairs) {
         for (int end = 0; end < 2; end++) {
-            
+
             shares_rank[end] &= pair->ends[0] == first->ends[end] || pair->ends[1] == first->ends[end];
             shares_host[end] &=
                 share_host(pair->ends[0], first->ends[end]) || share_host(pair->ends[1], first->ends[end]);
@@ -165,9 +168,10 @@ GPtrArray *ha_common_ends(const GArray *pairs)
     HA_EACH (ha_pair, pair, pairs) {
         for (int end = 0; end < 2; end++) {
             ha_rank *rank = pair->ends[end];
-            bool wanted = shares_rank[0] != shares_rank[1]   ? rank == first->ends[shares_rank[1]]
-                          : !shares_rank[0] && shares_host[0] != shares_host[1] ? share_host(rank, first->ends[shares_host[1]])
-                                                             : true;
+            bool wanted = shares_rank[0] != shares_rank[1] ? rank == first->ends[shares_rank[1]]
+                          : !shares_rank[0] && shares_host[0] != shares_host[1]
+                              ? share_host(rank, first->ends[shares_host[1]])
+                              : true;
             if (rank && wanted)
                 g_ptr_array_add(ends, rank);
         }

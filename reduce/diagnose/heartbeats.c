@@ -3,6 +3,8 @@
 
 /* Sightings of one event differ by the time it takes to relay it. */
 #define RELAY_SPREAD (90 * HA_SECOND)
+/* With no wait to go by, only ranks lost this soon after the first were not ended by the tear-down. */
+#define LOST_TOGETHER (10 * HA_SECOND)
 
 static int by_event(const void *a, const void *b)
 {
@@ -62,6 +64,38 @@ static void weigh(ha_case *self, const ha_heartbeat *heartbeat)
         standing->stuck = heartbeat;
 }
 
+static int64_t last_common_progress(const ha_case *self)
+{
+    g_autoptr(GArray) times = HA_ARRAY(int64_t);
+    for (guint i = 0; i < self->attempt->collected; i++) {
+        const ha_rank *rank = self->attempt->ranks->pdata[i];
+        g_array_append_vals(
+            times, &(int64_t){rank->log.finished != HA_NONE ? INT64_MAX : ha_job_time(self, rank, rank->log.progress)},
+            1);
+    }
+    return ha_median(times);
+}
+
+/* A job killed within minutes of its stall logs no wait. If most ranks lived to see one lost, that dates the stall;
+ * at a normal end, or after a kill of all, few do. */
+static void date_stall_without_waits(ha_case *self)
+{
+    const ha_heartbeat *first[HA_BEAT_KINDS] = {0};
+
+    HA_EACH (ha_heartbeat, heartbeat, self->heartbeats)
+        if (!first[heartbeat->status] && heartbeat->time != HA_NONE && ha_nothing_followed(self, heartbeat->time))
+            first[heartbeat->status] = heartbeat;
+    const ha_heartbeat *lost = first[HA_BEAT_LOST];
+    if (first[HA_BEAT_STUCK])
+        self->idle_since = first[HA_BEAT_STUCK]->time;
+    guint witnesses = 0;
+    HA_FOR (ha_rank, rank, self->attempt->ranks)
+        HA_FOR (ha_log_count, count, rank->counts)
+            witnesses += ha_same(count->name, "heartbeat.LOST");
+    if (lost && lost->time < self->idle_since && witnesses * 2 > self->attempt->collected)
+        self->stall = lost->time - HA_AFTER_STALL + LOST_TOGETHER;
+}
+
 void ha_collect_heartbeats(ha_case *self)
 {
     g_autoptr(GArray) sightings = dated_sightings(self);
@@ -77,6 +111,9 @@ void ha_collect_heartbeats(ha_case *self)
             g_array_append_val(self->heartbeats, event);
     }
     g_array_sort(self->heartbeats, by_time);
+    self->last_progress = last_common_progress(self);
+    if (!self->hung)
+        date_stall_without_waits(self);
     HA_EACH (ha_heartbeat, heartbeat, self->heartbeats)
         weigh(self, heartbeat);
 }

@@ -105,6 +105,11 @@ static void blame_stragglers(ha_case *self, const ha_meeting *meeting, absence l
     HA_FOR (ha_member, member, meeting->comm->members)
         if (!bsearch(&member->log.rank, list.ranks->data, list.ranks->len, sizeof(int64_t), ha_compare_numbers))
             g_hash_table_insert(first_on_host, GINT_TO_POINTER(member->who->host), member);
+    /* Where hosts share a folder and pids, a debug log may not say whose it is. The root's list then does. */
+    g_autoptr(GHashTable) strays = g_hash_table_new(NULL, NULL);
+    HA_FOR (ha_wait, wait, meeting->waits)
+        if (wait->event->kind == HA_EV_AGENT_TIMEOUT && ha_is_orphan(wait->who))
+            g_hash_table_add(strays, ha_key(wait->who->log.node, wait->who->log.pid, 0));
     g_autoptr(GPtrArray) late = g_ptr_array_new();
     g_autoptr(GPtrArray) cut_off = g_ptr_array_new();
     int64_t timeout = meeting->first->timeout, delay = 0;
@@ -116,7 +121,8 @@ static void blame_stragglers(ha_case *self, const ha_meeting *meeting, absence l
         delay = MAX(delay, own_delay);
         if (own_delay > timeout)
             g_ptr_array_add(late, member->who);
-        else if (ha_first_event(member->who, HA_EV_AGENT_TIMEOUT))
+        else if (ha_first_event(member->who, HA_EV_AGENT_TIMEOUT) ||
+                 g_hash_table_contains(strays, ha_key(member->who->log.node, member->who->log.pid, 0)))
             g_ptr_array_add(cut_off, member->who);
     }
     if (late->len)

@@ -93,6 +93,8 @@ void ha_blame_failed_checks(ha_case *self)
     finding->stage = best->kind == HA_EV_CHECK ? HA_LINK : HA_EXEC;
     finding->comm = ha_comm_of_event(logger, best);
     finding->difference = setting ? NULL : "changed";
+    if (setting)
+        finding->next_step = ha_format(self->text, "Make %s the same on every rank.", setting);
     if (!pairs->len) {
         /* With no peer named, one logger alone may well be the correct end. */
         if (loggers->pdata[0] != loggers->pdata[loggers->len - 1])
@@ -151,8 +153,10 @@ void ha_blame_link_settings(ha_case *self)
         finding->stage = HA_LINK;
         finding->comm = first->comm;
         suspect_rare_setting(self, finding, pairs, names[i]);
-        ha_say(self, finding, "cannot link to peers whose %s differs (%s against %s)", names[i],
-               ha_setting(first->who, names[i]), ha_setting(first->peer, names[i]));
+        bool own_view = ha_standing_of(self, first->who)->last_named_in == finding;
+        ha_say(self, finding, "could not link: %s is %s there and %s on the other end", names[i],
+               ha_setting(own_view ? first->who : first->peer, names[i]),
+               ha_setting(own_view ? first->peer : first->who, names[i]));
         ha_prove_by_event(finding, first->who, "a link between ends that differ", first->event);
         return;
     }
@@ -170,9 +174,9 @@ static bool is_accounted_for(ha_case *self, const ha_rank *peer, int64_t time)
 {
     const ha_standing *standing = ha_standing_of(self, peer);
     /* With nobody waiting, packets lost to a peer that has stopped logging are the tear-down. */
-    bool torn_down =
-        !self->hung && (standing->lost || peer->log.finished != HA_NONE ||
-                        (peer->collected && ha_job_time(self, peer, peer->log.last_time) < time - HA_SECOND));
+    bool torn_down = self->stall == HA_NONE &&
+                     (standing->lost || peer->log.finished != HA_NONE ||
+                      (peer->collected && ha_job_time(self, peer, peer->log.last_time) < time - HA_SECOND));
     return standing->blamed_in || standing->exited || standing->own_error || torn_down;
 }
 
@@ -199,7 +203,8 @@ static void collect_cqe_errors(ha_case *self, complaints *all)
         HA_FOR (ha_event, event, rank->events) {
             int64_t time = ha_job_time(self, rank, event->time);
             if (event->kind != HA_EV_CQE || ha_outlived(rank, event->time) ||
-                !ha_is_at_stall(self, time, HA_AFTER_STALL) || (!self->hung && rank->log.finished != HA_NONE))
+                !ha_is_at_stall(self, time, HA_AFTER_STALL) ||
+                (!self->hung && (rank->log.finished != HA_NONE || time > self->idle_since)))
                 continue;
             ha_rank *peer = cqe_peer(self, event);
             if (peer ? !is_accounted_for(self, peer, time) : !names_peer && !ha_is_explained(self))
@@ -218,7 +223,7 @@ static void collect_lost_but_alive(ha_case *self, complaints *all)
 {
     HA_EACH (ha_heartbeat, heartbeat, self->heartbeats) {
         ha_rank *subject = heartbeat->subject, *informer = heartbeat->informer;
-        if (heartbeat->status != HA_BEAT_LOST || !self->hung ||
+        if (heartbeat->status != HA_BEAT_LOST || self->stall == HA_NONE ||
             !ha_is_at_stall(self, heartbeat->time, HA_AFTER_STALL) || subject->log.partial ||
             ha_standing_of(self, subject)->stuck || is_accounted_for(self, subject, heartbeat->time) ||
             (informer && is_accounted_for(self, informer, heartbeat->time)))
@@ -245,7 +250,7 @@ void ha_blame_network(ha_case *self)
     g_autoptr(GPtrArray) common = ha_common_ends(pairs);
     ha_suspect_all(self, all.finding, common);
     ha_say(self, all.finding,
-           by_cqe ? "lost the network: packets on its links got no reply (ERROR CQE)"
+           by_cqe ? "lost the network: packets got no reply (ERROR CQE)"
                   : "lost the network: heartbeats stopped between ranks that were still alive");
 }
 

@@ -89,8 +89,12 @@ static void blame_port(ha_case *self, ha_rank *rank, const ha_event *event)
 {
     enum { HOST_SOCKET = 2 };
     bool on_host = event->index == HOST_SOCKET;
-    const char *label = event->value ? ha_format(self->text, "could not listen on %s port %s: it is in use", on_host ? "host" : "device", event->value) : "could not listen on its port: it is in use";
-    blame_for_event(self, rank, HA_PORT_IN_USE, label, event)->stage = !event->value ? HA_NO_STAGE : on_host ? HA_INIT : HA_LINK;
+    const char *label = event->value ? ha_format(self->text, "could not listen on %s port %s: it is in use",
+                                                 on_host ? "host" : "device", event->value)
+                                     : "could not listen on its port: it is in use";
+    blame_for_event(self, rank, HA_PORT_IN_USE, label, event)->stage = !event->value ? HA_NO_STAGE
+                                                                       : on_host     ? HA_INIT
+                                                                                     : HA_LINK;
 }
 
 void ha_blame_configuration(ha_case *self)
@@ -108,7 +112,11 @@ void ha_blame_configuration(ha_case *self)
             if (event->kind == HA_EV_PORT)
                 blame_port(self, rank, event);
             else
-                blame_for_event(self, rank, HA_CONFIG, ha_format(self->text, "could not start: %s%s%s", event->name, event->value ? ": " : "", event->value ? event->value : ""), event)->stage = HA_INIT;
+                blame_for_event(self, rank, HA_CONFIG,
+                                ha_format(self->text, "could not start: %s%s%s", event->name, event->value ? ": " : "",
+                                          event->value ? event->value : ""),
+                                event)
+                    ->stage = HA_INIT;
         }
     }
     say_labels(self, first, "");
@@ -201,7 +209,7 @@ static bool has_exited(ha_case *self, const ha_rank *rank)
 
 void ha_blame_exits(ha_case *self)
 {
-    if (!self->hung)
+    if (!self->hung && self->stall == HA_NONE)
         return;
     g_autoptr(GPtrArray) gone = g_ptr_array_new();
     g_autoptr(GHashTable) hosts_with_cause = g_hash_table_new(NULL, NULL);
@@ -225,10 +233,12 @@ void ha_blame_exits(ha_case *self)
             continue;
         const ha_heartbeat *lost = ha_standing_of(self, rank)->lost;
         ha_finding *finding = finding_like(
-            self, HA_RANK_EXITED, "exited: its heartbeat was lost at the stall, and it logged nothing afterwards",
+            self, HA_RANK_EXITED,
+            rank->collected ? "exited: heartbeat lost at the stall, and no log line afterwards"
+                            : "exited or was cut off: heartbeat lost at the stall, and no logs were collected",
             lost->time == HA_NONE ? self->stall : lost->time - HA_LOST_AFTER);
         ha_suspect(self, finding, rank);
-        ha_prove_by_heartbeat(finding, "its heartbeat was lost", lost);
+        ha_prove_by_heartbeat(finding, ha_format(self->text, "%s was lost", ha_name_rank(self, rank, false)), lost);
     }
     say_labels(self, first, "");
 }

@@ -4,7 +4,11 @@
 static bool is_idle(ha_case *self, const ha_rank *rank)
 {
     const ha_standing *standing = ha_standing_of(self, rank);
-    return !ha_is_waiting(self, rank) && !standing->blamed_in && !standing->exited && !rank->log.partial;
+    /* A rank that resumed has had its errors discarded, so its silence says nothing. */
+    bool errors_erased =
+        self->stall != HA_NONE && ha_job_time(self, rank, rank->log.recovered) > self->stall + HA_AFTER_STALL;
+    return !ha_is_waiting(self, rank) && !standing->blamed_in && !standing->exited && !rank->log.partial &&
+           !errors_erased;
 }
 
 /* Keeps the ranks that some wait points at, unless that leaves none. */
@@ -95,6 +99,14 @@ GPtrArray *ha_silent_ranks(ha_case *self)
     return silent;
 }
 
+static bool has_link_to_unknown(const ha_case *self)
+{
+    HA_FOR (ha_wait, wait, self->waits)
+        if (wait->kind == HA_IN_LINK && wait->peer_rank != HA_NONE && !wait->peer)
+            return true;
+    return false;
+}
+
 /* Silence proves something only where waiting would have left lines, or where a wait points at just one rank. */
 void ha_blame_silence(ha_case *self)
 {
@@ -103,7 +115,8 @@ void ha_blame_silence(ha_case *self)
     bool awaited = keep_awaited(self, silent, false);
     bool rest_wait = all == 1 ? self->attempt->collected > 1 : all * 4 <= self->attempt->collected;
     bool proven = awaited ? silent->len == 1 || (rest_wait && (self->reports_waits || silent->len == all))
-                          : all && rest_wait && self->reports_waits && !self->attempt->not_collected;
+                          : all && rest_wait && self->reports_waits && !self->attempt->not_collected &&
+                                !has_link_to_unknown(self);
     if (!proven)
         return;
     const ha_rank *first = silent->pdata[0];

@@ -57,22 +57,12 @@ static void explain_hang(ha_case *self)
     ha_prove_by_event(finding, first->who, "the first wait", first->event);
 }
 
-/* Whether the job showed no life after a time on the reference clock. */
-static bool nothing_followed(ha_case *self, int64_t time)
-{
-    guint moved_on = 0;
-    HA_FOR (ha_rank, rank, self->attempt->ranks)
-        moved_on +=
-            rank->log.finished != HA_NONE || (time != HA_NONE && ha_job_time(self, rank, rank->log.progress) > time);
-    return moved_on * 2 <= self->attempt->collected;
-}
-
 static void explain_heartbeats(ha_case *self)
 {
     for (int status = 0; status < HA_BEAT_KINDS; status++) {
         ha_finding *finding = NULL;
         HA_EACH (ha_heartbeat, heartbeat, self->heartbeats) {
-            if ((int)heartbeat->status != status || (!finding && !nothing_followed(self, heartbeat->time)))
+            if ((int)heartbeat->status != status || (!finding && !ha_nothing_followed(self, heartbeat->time)))
                 continue;
             finding = finding ? finding : add_open_question(self, NULL, heartbeat->time, switch_on_operator_log);
             ha_suspect(self, finding, heartbeat->subject);
@@ -95,7 +85,7 @@ static void explain_errors(ha_case *self)
         HA_FOR (ha_event, event, rank->events) {
             bool survived =
                 MAX(rank->log.progress, rank->log.finished) > event->time + HA_SECOND || rank->log.finished != HA_NONE;
-            survived |= ha_is_orphan(rank) && !nothing_followed(self, event->time);
+            survived |= ha_is_orphan(rank) && !ha_nothing_followed(self, event->time);
             if (event->kind == HA_EV_WAITING ||
                 (survived && event->kind != HA_EV_TASK && !ha_same(event->name, "HCCL")) ||
                 ha_outlived(rank, event->time))

@@ -197,6 +197,17 @@ static ha_wait *wait_for_task(ha_case *self, ha_rank *rank, const ha_event *task
     return add_wait(self, rank, like.kind, task, 0);
 }
 
+/* When a wait began, as far as the run log shows; for when rotation has taken the timeout setting. */
+static int64_t last_activity(const ha_rank *rank, const ha_event *task)
+{
+    const ha_event *reports = ha_first_event(rank, HA_EV_WAITING);
+    int64_t time =
+        reports && task->time - reports->time < HA_WAIT_REPORT_GAP ? reports->since - REPORT_PERIOD : HA_NONE;
+    HA_FOR (ha_member, member, rank->members)
+        time = member->channels ? rank->log.progress : time;
+    return time < task->time ? time : HA_NONE;
+}
+
 static void add_task_wait(ha_case *self, ha_rank *rank, const ha_event *task)
 {
     ha_wait like = {.comm = ha_comm_of_event(rank, task), .index = task->index};
@@ -211,8 +222,8 @@ static void add_task_wait(ha_case *self, ha_rank *rank, const ha_event *task)
         return;
     int64_t timeout = exec_timeout(rank, like.comm);
     /* The host runs ahead, so the device's wait may begin well after the operator was issued. */
-    int64_t began = timeout == HA_NONE && task->since != HA_NONE ? task->since : HA_NONE;
-    ha_fill(&timeout, task->since != HA_NONE ? MAX(HA_SECOND, task->time - task->since) : DEFAULT_EXEC_TIMEOUT);
+    int64_t began = timeout != HA_NONE ? HA_NONE : task->since != HA_NONE ? task->since : last_activity(rank, task);
+    ha_fill(&timeout, began != HA_NONE ? MAX(HA_SECOND, task->time - began) : DEFAULT_EXEC_TIMEOUT);
     ha_fill(&began, task->time == HA_NONE ? HA_NONE : MAX(task->since, MAX(0, task->time - timeout)));
     ha_fill(&like.peer_rank, wait->peer_rank);
     *wait =
@@ -283,7 +294,8 @@ static void add_init_wait(ha_case *self, ha_rank *rank)
         int64_t timeout = connect_timeout(rank, HA_EV_ROOT_TIMEOUT, HA_EV_AGENT_TIMEOUT);
         ha_wait *wait = add_wait(self, rank, in_init ? HA_IN_INIT : HA_IN_LINK, event, timeout);
         ha_comm *world = self->attempt->world;
-        bool world_failed = world && event->kind != HA_EV_PEER_GONE && ((ha_member *)world->members->pdata[0])->log.joined == HA_NONE;
+        bool world_failed =
+            world && event->kind != HA_EV_PEER_GONE && ((ha_member *)world->members->pdata[0])->log.joined == HA_NONE;
         wait->comm = member ? member->comm : world_failed ? world : NULL;
         if (member && member->log.time < event->time)
             wait->began = wait->issued = MAX(member->log.time, wait->began - timeout);
@@ -321,8 +333,6 @@ static void add_waits_of(ha_case *self, ha_rank *rank)
     add_init_wait(self, rank);
     add_device_wait(self, rank);
 }
-
-
 
 static void drop_wait(ha_case *self, ha_wait *wait)
 {
