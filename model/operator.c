@@ -39,8 +39,10 @@ static const char *const reduce_ops[] = {"sum", "prod", "max", "min"};
 
 static bool is_word(const char *word, const char *text, size_t size)
 {
-    return word && size && g_ascii_tolower(*word) == g_ascii_tolower(*text) && strlen(word) == size &&
-           g_ascii_strncasecmp(word, text, size) == 0;
+    size_t same = 0;
+    while (word && same < size && word[same] && !((word[same] ^ text[same]) & ~0x20))
+        same++;
+    return word && same == size && !word[same];
 }
 
 static bool skip_prefix(const char **text, const char *end, const char *prefix)

@@ -340,6 +340,8 @@ static void add_event(ha_reader *reader, const ha_record *record, ha_event_kind 
         note_comm(reader, fragment, &event);
     if (kind == HA_EV_LINK && event.tag && event.rank != HA_NONE)
         note_tagged_rank(reader, fragment, &event);
+    if ((kind == HA_EV_INIT_ENTRY || kind == HA_EV_INIT_FAILED) && event.rank != HA_NONE)
+        fragment->init_rank = event.rank;
     fragment->has_init |= kind >= HA_EV_INIT_ENTRY && kind <= HA_EV_INIT_DONE;
     if (kind == HA_EV_TASK_DETAIL)
         add_task_detail(reader, fragment, &event);

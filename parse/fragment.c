@@ -31,7 +31,7 @@ ha_fragment *ha_fragment_new(void)
     ha_fragment *fragment = g_new0(ha_fragment, 1);
     fragment->process = (ha_log_process){HA_LOG_PROCESS_COLUMNS(AS_BLANK)};
     fragment->process.lost_lines = fragment->process.partial = 0;
-    fragment->last_error = fragment->open_wait = HA_NONE;
+    fragment->init_rank = fragment->last_error = fragment->open_wait = HA_NONE;
     fragment->tallies = HA_ARRAY(ha_tally);
     fragment->events = g_array_new(FALSE, FALSE, sizeof(ha_event));
     fragment->channels = g_ptr_array_new_with_free_func(free_channel);

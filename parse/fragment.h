@@ -46,6 +46,7 @@ typedef struct {
     GPtrArray *channels; /* of ha_open_channel */
     const char *widest;  /* the name of the largest communicator it initialised */
     int64_t widest_size;
+    int64_t init_rank;    /* in the last init that it entered or failed */
     ha_named_comm *batch; /* whose items come next */
     int64_t batch_items;
     uint32_t plain_kinds; /* operators whose V2 lines only repeat a plain one */

@@ -38,13 +38,29 @@ ha_summary *ha_reader_finish(ha_reader *reader)
     return summary;
 }
 
+static int minute_of_day(const char *text)
+{
+    return text[11] * 600 + text[12] * 60 + text[14] * 10 + text[15] - '0' * 671;
+}
+
+/* The start of a minute on the day of the previous one; else HA_NONE. */
+static int64_t same_day(const ha_reader *reader, const char *text)
+{
+    enum { DAY_TEXT = sizeof "2025-11-04-" - 1, MINUTES_A_DAY = 1440 };
+    if (memcmp(text, reader->minute_text, DAY_TEXT) != 0 || text[13] != ':' || text[14] > '5' ||
+        minute_of_day(text) >= MINUTES_A_DAY)
+        return HA_NONE;
+    return reader->minute_ms * HA_MILLISECOND + (minute_of_day(text) - minute_of_day(reader->minute_text)) * HA_MINUTE;
+}
+
 int64_t ha_reader_time(ha_reader *reader, const char *text, size_t size)
 {
     if (size < 23 || text[HA_MINUTE_TEXT] != ':' || text[19] != '.' ||
         (size > 23 && (size != FULL_TIME || text[23] != '.')))
         return ha_parse_time(text, size);
     if (memcmp(text, reader->minute_text, HA_MINUTE_TEXT) != 0) {
-        int64_t minute = ha_parse_time(text, HA_MINUTE_TEXT);
+        int64_t minute = same_day(reader, text);
+        minute = minute != HA_NONE ? minute : ha_parse_time(text, HA_MINUTE_TEXT);
         if (minute == HA_NONE)
             return HA_NONE;
         memcpy(reader->minute_text, text, HA_MINUTE_TEXT);
@@ -90,7 +106,7 @@ static const char *next_site_line(const ha_reader *reader, const char *at, const
 
 static bool may_use_kernels(const ha_reader *reader)
 {
-    if (reader->options->patterns_only)
+    if (reader->options->patterns_only || reader->after_event)
         return false;
     return !reader->is_plog || (reader->line >= HA_OPENING_LINES && !reader->open_error.fragment);
 }

@@ -23,6 +23,8 @@ typedef struct ha_reader {
     char minute_text[HA_MINUTE_TEXT];
     int64_t minute_ms;
     bool is_plog;
+    bool amid_chatter; /* some came before the last operator line */
+    bool after_event;  /* the last line was one, so the next is more likely one than an operator or chatter */
 
     const ha_rules *rules;
     const ha_parse_options *options;

@@ -174,6 +174,7 @@ void ha_read_line(ha_reader *reader, const char *line, size_t size, bool try_sit
         match_site_rules(&state);
     ha_matches matches = match_line(reader, line, size);
     bool has_header = matches.items->kind != HA_RECORD_NONE;
+    reader->after_event = matches.items->rule && matches.items->rule->kind > HA_EV_BATCH_ITEM;
     if (!reader->is_plog) {
         if (has_header && matches.count == 1 && !matches.items->rule && matches.items->kind == HA_RECORD_PLAIN &&
             !try_site_rules)

@@ -243,7 +243,7 @@ const ha_rule ha_builtin_rules[] = {
      "agent get socket timeout" HAS_NUMBER("timeout", "timeout") "|TopoExchangeAgent: connect server\\[",
      "[Get][Connection]topo exchange agent get socket timeout! timeout[120]"},
     {HA_EV_INIT_FAILED, HA_IN_ERRORS, NULL, "from fdhandle failed\ndifferent with rank list\n]Init failed\nInfo failed,",
-     "from fdhandle failed|is different with rank list size|(?:\\]Init|HcclCommInit\\w+Info) failed," HAS_TEXT("server", "own"),
+     "from fdhandle failed|is different with rank list size|(?:\\]Init|HcclCommInit\\w+Info) failed," HAS_TEXT("server", "own") HAS_NUMBER("rank", "rank"),
      "[InitCommRootInfo]Init failed, return[0x0000000005000004], rankNum[2], rank[0], rootInfo identifier[group_name_0], server[10.0.0.1%eth0], logicDevId[0]"},
 
     /* Configuration. A cluster-wide check names its culprits in peer, or in value as SERVER/NUMBER items. */

@@ -55,12 +55,14 @@ const ha_pattern *ha_pattern_of(const ha_rule_set *set, size_t rule)
     return set->patterns[rule];
 }
 
-static void index_needles(ha_rule_set *set, bool any_case)
+static ha_needles *index_needles(const ha_rule_set *set, ha_scope narrowest, bool any_case)
 {
     g_autofree const char **lists = g_new(const char *, set->count);
+    size_t count = 0;
     for (size_t i = 0; i < set->count; i++)
-        lists[i] = set->rules[i].needles;
-    set->needles = ha_needles_new(lists, set->count, any_case);
+        if (set->rules[i].scope >= narrowest)
+            lists[count++] = set->rules[i].needles;
+    return ha_needles_new(lists, count, any_case);
 }
 
 static void clear_set(ha_rule_set *set)
@@ -84,9 +86,10 @@ ha_rules *ha_rules_new(const char *site_file, GError **error)
     rules->prefix = ha_pattern_new(ha_prefix_pattern, 0, NULL);
     if (site_file && !ha_read_site_rules(rules, site_file, error))
         return NULL;
-    index_needles(&rules->builtin, false);
+    rules->builtin.needles = index_needles(&rules->builtin, HA_IN_ERRORS, false);
+    rules->outside_errors = index_needles(&rules->builtin, HA_IN_HCCL, false);
     if (rules->site.count)
-        index_needles(&rules->site, true);
+        rules->site.needles = index_needles(&rules->site, HA_IN_ERRORS, true);
     return g_steal_pointer(&rules);
 }
 
@@ -96,6 +99,7 @@ void ha_rules_free(ha_rules *rules)
         return;
     clear_set(&rules->builtin);
     clear_set(&rules->site);
+    ha_needles_free(rules->outside_errors);
     free_pattern(rules->header);
     free_pattern(rules->prefix);
     g_array_unref(rules->site_rules);

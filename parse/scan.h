@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Kernels may read, and blank_numbers may write, this far past the end that they are given. */
-enum { HA_PADDING = 2048 };
+enum { HA_PADDING = 1536 };
 
 struct ha_reader;
 

@@ -2,155 +2,194 @@
 #include "template.h"
 #include "vector.h"
 
-/* Marks the bytes that stand `distance` after one of `bits`, carrying over from the previous vector. */
-static inline uint64_t after(uint64_t bits, uint64_t *previous, int distance)
+enum { ANCHOR_SPAN = 4, PREFETCH_AHEAD = 1024 };
+
+/* An anchor is two bytes, four apart. These are zero where one starts. */
+static inline ha_vector anchor(ha_vector first, ha_vector second, uint8_t wanted_first, uint8_t wanted_second)
 {
-    uint64_t marks = bits << distance | *previous >> (HA_WIDTH - distance);
-    *previous = bits;
-    return marks;
+    return (first ^ wanted_first) | (second ^ wanted_second);
 }
 
-/* Skips lines that hold none of three anchors: "H...(" as in "HCCL(" and "HCCP(", "R]" as in "[ERROR]", and "u.!" as
- * in "report timeout!". The rules' scopes ensure that such lines mean nothing. */
-static inline const char *skip_chatter(const char *at, const char *end, int64_t *lines)
+static inline ha_vector error_anchor(ha_vector first, ha_vector second)
 {
-    const char *line = at;
-    uint64_t last_h = 0, last_r = 0, last_u = 0;
-    for (; at < end; at += HA_WIDTH) {
-        ha_vector bytes = ha_load(at);
-        uint64_t newlines = ha_where(bytes, '\n');
-        uint64_t stops = (after(ha_where(bytes, 'H'), &last_h, 4) & ha_where(bytes, '(')) |
-                         (after(ha_where(bytes, 'R'), &last_r, 1) & ha_where(bytes, ']')) |
-                         (after(ha_where(bytes, 'u'), &last_u, 2) & ha_where(bytes, '!'));
-        if (G_UNLIKELY(end - at < HA_WIDTH))
-            stops |= UINT64_C(1) << (end - at);
-        newlines &= (stops - 1) & ~stops;
-        *lines += __builtin_popcountll(newlines);
-        line = newlines ? at + 64 - __builtin_clzll(newlines) : line;
-        if (stops)
+    return anchor(first, second, 'R', ']');
+}
+
+/* Skips lines that hold none of three anchors: "H...(" as in "HCCL(" and "HCCP(", "R...]" as in "[ERROR]", and
+ * "e...!" as in "report timeout!". The rules' scopes ensure that such lines mean nothing. */
+static inline const char *skip_chatter(const char *start, const char *end, int64_t *lines)
+{
+    const char *at = start;
+    int64_t skipped = 0;
+    uint64_t newlines, stops;
+    for (;; at += HA_WIDTH) {
+        ha_vector first = ha_load(at), second = ha_load(at + ANCHOR_SPAN);
+        __builtin_prefetch(at + PREFETCH_AHEAD);
+        newlines = ha_where(first, '\n');
+        stops = ha_where(ha_lesser(ha_lesser(anchor(first, second, 'H', '('), anchor(first, second, 'e', '!')),
+                                   error_anchor(first, second)),
+                         0);
+        if (G_UNLIKELY(stops || end - at < HA_WIDTH))
             break;
+        skipped += __builtin_popcountll(newlines);
     }
-    return line;
+    stops |= end - at < HA_WIDTH ? UINT64_C(1) << (end - at) : 0;
+    newlines &= (stops - 1) & ~stops;
+    *lines += skipped + __builtin_popcountll(newlines);
+    while (!newlines && at > start)
+        newlines = ha_where(ha_load(at -= HA_WIDTH), '\n');
+    return newlines ? at + 64 - __builtin_clzll(newlines) : start;
 }
 
 /* The newline that ends a line; NULL if the line may hold an ERROR record. */
 static inline const char *end_unless_error(const char *at)
 {
-    for (uint64_t last_r = 0;; at += HA_WIDTH) {
-        ha_vector bytes = ha_load(at);
-        uint64_t newlines = ha_where(bytes, '\n');
-        if (after(ha_where(bytes, 'R'), &last_r, 1) & ha_where(bytes, ']') & (newlines - 1) & ~newlines)
+    for (;; at += HA_WIDTH) {
+        ha_vector first = ha_load(at);
+        uint64_t newlines = ha_where(first, '\n');
+        if (ha_where(error_anchor(first, ha_load(at + ANCHOR_SPAN)), 0) & (newlines - 1) & ~newlines)
             return NULL;
         if (newlines)
             return at + __builtin_ctzll(newlines);
     }
 }
 
-/* Reads the digits at `*at`, eight at a time. */
-static inline uint64_t take_number(const char **at)
+/* How many of the next eight bytes are digits, before any other. `values` gets them less '0'. */
+static inline int leading_digits(const char *at, uint64_t *values)
 {
-    uint64_t number = 0;
-    static const uint32_t scale[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    for (int digits = 8; digits == 8;) {
-        uint64_t word;
-        memcpy(&word, *at, sizeof word);
-        word ^= UINT64_C(0x3030303030303030);
-        uint64_t others = ((word + UINT64_C(0x7676767676767676)) | word) & UINT64_C(0x8080808080808080);
-        digits = others ? __builtin_ctzll(others) / 8 : 8;
-        word = word << (32 - 4 * digits) << (32 - 4 * digits);
-        word = (word * 2561 >> 8 & UINT64_C(0x00ff00ff00ff00ff)) * 6553601 >> 16;
-        number = number * scale[digits] + ((word & UINT64_C(0x0000ffff0000ffff)) * UINT64_C(42949672960001) >> 32);
-        *at += digits;
-        if (G_LIKELY(**at == ']'))
-            break;
-    }
-    return number;
+    memcpy(values, at, sizeof *values);
+    *values ^= UINT64_C(0x3030303030303030);
+    uint64_t others = ((*values + UINT64_C(0x7676767676767676)) | *values) & UINT64_C(0x8080808080808080);
+    return (others ? __builtin_ctzll(others) : 64) / 8;
+}
+
+static inline uint64_t value_of_digits(uint64_t values, int digits)
+{
+    values = values << (32 - 4 * digits) << (32 - 4 * digits);
+    values = (values * 2561 >> 8 & UINT64_C(0x00ff00ff00ff00ff)) * 6553601 >> 16;
+    return (values & UINT64_C(0x0000ffff0000ffff)) * UINT64_C(42949672960001) >> 32;
+}
+
+/* Steps over a pointer's digits. Returns NULL unless it has 1 to 15, in the range that the grammar allows. */
+static inline const char *skip_pointer(const char *at)
+{
+    ha_vector bytes = ha_load(at);
+    uint64_t others =
+        ~ha_where(ha_excess(bytes - '0', (ha_vector){0} + ('f' - '0')), 0) | ha_where(bytes, ']') | 1 << 15;
+    return others & 1 ? NULL : at + __builtin_ctzll(others);
+}
+
+/* Steps over the number in a slot, and reads it if it is wanted. Returns NULL if there is none. */
+static inline const char *take_slot(const ha_template *template, int slot, const char *at, int64_t *count)
+{
+    uint64_t values;
+    int digits = leading_digits(at, &values);
+    if (slot == HA_SLOT_IGNORED && G_LIKELY(digits && digits < 8))
+        return at + digits;
+    uint64_t number = value_of_digits(values, digits);
+    for (; G_UNLIKELY((uint8_t)(at[digits] - '0') <= 9) && digits < HA_SLOT_DIGITS; digits++)
+        number = number * 10 + (uint8_t)(at[digits] - '0');
+    if (slot == HA_SLOT_COUNT)
+        *count = (int64_t)number;
+    else if (G_UNLIKELY(slot == HA_SLOT_RECV_COUNT) &&
+             ha_recv_excess(*count, (int64_t)number) != template->call.shape.op.recv_excess)
+        return NULL;
+    return G_LIKELY(digits) ? at + digits : NULL;
+}
+
+static inline ha_vector misfits_in_block(const char *at, const uint8_t *ranges)
+{
+    ha_vector misfits = {0};
+    for (int lane = 0; lane < HA_RANGE_BLOCK; lane += HA_WIDTH)
+        misfits |= ha_excess(ha_load(at + lane) - ha_load(ranges + lane), ha_load(ranges + HA_RANGE_BLOCK + lane));
+    __builtin_prefetch(at + PREFETCH_AHEAD);
+    return misfits;
 }
 
 /* Returns the start of the next line if this one fits, else NULL. Sets `count` if the template has a slot for it. */
-static inline const char *fit(const ha_template *template, const char *at, int64_t *count)
+static inline __attribute__((always_inline)) const char *fit(const ha_template *template, const char *at,
+                                                             int64_t *count)
 {
     const uint8_t *ranges = template->ranges;
     ha_vector misfits = {0};
     for (const ha_segment *segment = template->segments;; segment++) {
-        size_t done = 0;
-        do {
-            const uint8_t *lows = ranges + ha_range_index(done);
-            misfits |= ha_excess(ha_load(at + done) - ha_load(lows), ha_load(lows + HA_RANGE_BLOCK));
-        } while ((done += HA_WIDTH) < segment->size);
+        const char *block = at;
         at += segment->size;
-        if (ha_any(misfits))
-            return NULL;
+        do {
+            misfits |= misfits_in_block(block, ranges);
+            ranges += 2 * HA_RANGE_BLOCK;
+        } while ((block += HA_RANGE_BLOCK) < at);
         if (segment->slot == HA_SLOT_END)
-            return at;
-        ranges += segment->range_bytes;
-
-        const char *digits = at;
-        uint64_t number = take_number(&at);
-        if (G_UNLIKELY((size_t)(at - digits - 1) >= HA_SLOT_DIGITS))
-            return NULL;
-        if (segment->slot == HA_SLOT_COUNT)
-            *count = (int64_t)number;
-        else if (segment->slot == HA_SLOT_RECV_COUNT &&
-                 ha_recv_excess(*count, (int64_t)number) != template->call.shape.op.recv_excess)
+            return ha_any(misfits) ? NULL : at;
+        if (!(at = segment->slot == HA_SLOT_POINTER ? skip_pointer(at) : take_slot(template, segment->slot, at, count)))
             return NULL;
     }
 }
 
-static inline const char *try_template(ha_reader *reader, ha_template *template, const char *at)
-{
-    if (!template)
-        return NULL;
-    int64_t count = template->call.count;
-    const char *next = fit(template, at, &count);
-    if (!next || !ha_replay_call(reader, &template->call, count, at + template->time_offset))
-        return NULL;
-    reader->last_template = template;
-    reader->line++;
-    return next;
-}
-
-static __attribute__((noinline)) const char *try_successors(ha_reader *reader, const char *at, int first)
+/* Consumes lines for as long as each fits `template` or the one that usually follows the last. */
+static inline __attribute__((always_inline)) const char *follow(ha_reader *reader, ha_template *template,
+                                                                const char *at, const char *end)
 {
     ha_template *last = reader->last_template;
-    for (int i = first; last && i < HA_SUCCESSORS && last->successors[i]; i++) {
-        const char *next = try_template(reader, last->successors[i], at);
-        if (!next)
+    int64_t line = reader->line;
+    while (template && at < end) {
+        int64_t count = template->call.count;
+        const char *next = fit(template, at, &count);
+        if (!next || !ha_replay_call(reader, &template->call, count, line + 1, at + template->time_offset))
+            break;
+        line++;
+        at = next;
+        if (last && template == last->successors[0])
+            last->second_thoughts = 0;
+        last = template;
+        template = template->successors[0];
+    }
+    reader->last_template = last;
+    reader->line = line;
+    return at;
+}
+
+/* Tries the last template's successors in turn, from the `first`. Returns `at` if none fits. */
+static const char *follow_any(ha_reader *reader, int first, const char *at, const char *end)
+{
+    ha_template *last = reader->last_template;
+    for (int successor = first; last && successor < HA_SUCCESSORS && last->successors[successor]; successor++) {
+        const char *next = follow(reader, last->successors[successor], at, end);
+        if (next == at)
             continue;
-        if (i > 0)
-            ha_template_promote(last, i);
+        if (successor > 0)
+            ha_template_note_choice(last, successor);
         return next;
     }
-    return NULL;
+    return at;
+}
+
+/* The start of the first line that a rule may apply to, or `end`. */
+static const char *next_candidate(ha_reader *reader, const char *at, const char *end)
+{
+    for (const char *newline; (at = skip_chatter(at, end, &reader->line)) < end; at = newline + 1, reader->line++)
+        if (!(newline = end_unless_error(at)) ||
+            ha_needles_find(reader->rules->outside_errors, at + HA_SHORTEST_HEADER, newline))
+            break;
+    return at;
 }
 
 static const char *run(ha_reader *reader, const char *at, const char *end)
 {
-    const ha_needles *needles = reader->rules->builtin.needles;
-    while (at < end) {
-        const char *next =
-            reader->last_template ? try_template(reader, reader->last_template->successors[0], at) : NULL;
-        if (G_LIKELY(next)) {
-            at = next;
-            continue;
+    /* Where operator lines follow each other, a miss is most likely another of them. */
+    for (int first = 0; at < end;) {
+        const char *next = reader->amid_chatter ? at : follow_any(reader, first, at, end);
+        if (next == at && reader->is_plog) {
+            const char *candidate = next_candidate(reader, at, end);
+            bool tried = !reader->amid_chatter && candidate == at;
+            reader->amid_chatter = candidate != at;
+            at = candidate;
+            next = tried || at == end ? at : follow_any(reader, 0, at, end);
         }
-        if (!reader->is_plog) {
-            if (!(next = try_successors(reader, at, 1)))
-                break;
-            at = next;
-            continue;
-        }
-        const char *tried = at;
-        if ((at = skip_chatter(at, end, &reader->line)) == end)
+        if (next == at)
             break;
-        if (!(next = try_successors(reader, at, at == tried))) {
-            const char *newline = end_unless_error(at);
-            if (!newline || ha_needles_find(needles, at + HA_SHORTEST_HEADER, newline))
-                break;
-            next = newline + 1;
-            reader->line++;
-        }
         at = next;
+        first = 1;
     }
     return at;
 }

@@ -51,6 +51,9 @@ static int agreement(const life *candidate, const ha_fragment *fragment)
     if (ha_text_clash(ours->server, theirs->server) || ha_clash(ours->device, theirs->device) ||
         ha_clash(ours->logic_device, theirs->logic_device) || ha_clash(ours->job_rank, theirs->job_rank))
         return -1;
+    int64_t init_rank = fragment->secondary && candidate->latest ? candidate->latest->init_rank : HA_NONE;
+    if (ha_clash(init_rank, fragment->init_rank))
+        return -1;
     int score = 0;
     g_autoptr(GList) comms = comms_of(fragment);
     for (const GList *item = comms; item; item = item->next) {
@@ -130,7 +133,8 @@ static life *tell_apart(GPtrArray *lives, const ha_fragment *fragment)
     if (follow_each_other(lives))
         return lives->pdata[lives->len - 1];
     for (guint i = lives->len; fragment->process.server && i--;)
-        if (ha_same(((life *)lives->pdata[i])->process.server, fragment->process.server))
+        if (!((life *)lives->pdata[i])->has_debug_log &&
+            ha_same(((life *)lives->pdata[i])->process.server, fragment->process.server))
             return lives->pdata[i];
     bool shows_wait = fragment->event_counts[HA_EV_TASK] || fragment->event_counts[HA_EV_DEVICE_TIMEOUT];
     life *left = NULL;

@@ -6,109 +6,133 @@
 
 enum { LONGEST_LINE = 1100, MOST_TEMPLATES = 4096, FULL_TIME = sizeof "2025-11-04-05:47:01.305.623" - 1 };
 
-/* A line as (lowest value, spread) pairs, before it is cut into segments. */
+/* A line, and the values in it that may differ between lines of the same call. */
 typedef struct {
-    uint8_t low[LONGEST_LINE], spread[LONGEST_LINE];
-    size_t size;
+    const char *text;
+    size_t size, count;
+    ha_span time, spans[HA_VALUES];
+    ha_slot slots[HA_VALUES];
+    uint32_t loose; /* a bit for each value whose length is known to vary */
 } outline;
 
-static void allow(outline *shape, size_t start, size_t size, char low, char high)
+/* The field that starts at an offset, or HA_FIELD_COUNT. */
+static ha_field field_at(const ha_match *match, size_t offset)
 {
-    memset(shape->low + start, low, size);
-    memset(shape->spread + start, high - low, size);
+    for (uint64_t fields = match->present; fields; fields &= fields - 1) {
+        ha_span span = match->fields[__builtin_ctzll(fields)];
+        if (offset >= span.start && offset < (size_t)span.start + span.size)
+            return (ha_field)__builtin_ctzll(fields);
+    }
+    return HA_FIELD_COUNT;
 }
 
-static void fix(outline *shape, const char *line, ha_span span)
+static void add_value(outline *line, size_t start, size_t size, ha_slot slot, bool loose)
 {
-    memcpy(shape->low + span.start, line + span.start, span.size);
-    memset(shape->spread + span.start, 0, span.size);
+    if (line->count == HA_VALUES)
+        return;
+    line->loose |= (uint32_t)loose << line->count;
+    line->spans[line->count] = (ha_span){(uint16_t)start, (uint16_t)size};
+    line->slots[line->count++] = slot;
 }
 
-/* Digits and pointers may vary, except in the launcher's prefix and in fields that were read. */
-static void draw_outline(outline *shape, const ha_match *match, const char *line)
+/* Counts, the time taken, pointers, and numbers in brackets that no rule reads. */
+static void find_values(outline *line, const ha_match *match, const ha_bound_call *call)
 {
-    fix(shape, line, (ha_span){0, (uint16_t)shape->size});
-    for (size_t at = match->record.start; at < shape->size; at++) {
-        if (!g_ascii_isdigit(line[at]) && !(at > 0 && line[at - 1] == 'x'))
+    const char *text = line->text;
+    if (ha_has(match, HA_F_TOOK))
+        add_value(line, match->fields[HA_F_TOOK].start, match->fields[HA_F_TOOK].size, HA_SLOT_IGNORED, true);
+    ha_span opening = match->fields[ha_has(match, HA_F_TAG) ? HA_F_TAG : HA_F_VALUE];
+    for (size_t at = (size_t)opening.start + opening.size + 1; at < line->size; at++) {
+        if (text[at - 1] != '[')
             continue;
-        size_t hex = at > match->message ? ha_pointer_digits(line, at, shape->size) : 0;
-        if (hex && (line[at + hex + 1] == ',' || line[at + hex + 1] == '.') && at > match->fields[HA_F_OP].start) {
-            allow(shape, at, hex, '0', 'f');
-            at += hex;
-        } else if (g_ascii_isdigit(line[at]) && line[at + 1] != 'x') {
-            allow(shape, at, 1, '0', '9');
+        size_t digits = strspn(text + at, G_CSET_DIGITS), hex = ha_pointer_digits(text, at + 2, line->size);
+        ha_field field = field_at(match, at);
+        bool is_excess = field == HA_F_RECV_COUNT && call->shape.op.recv_excess != HA_NONE;
+        if (hex && field == HA_FIELD_COUNT && (text[at + hex + 3] == ',' || text[at + hex + 3] == '.'))
+            add_value(line, at + 2, hex, HA_SLOT_POINTER, false);
+        else if (digits && text[at + digits] == ']' && field == HA_FIELD_COUNT)
+            add_value(line, at, digits, HA_SLOT_IGNORED, false);
+        else if (field == HA_F_COUNT || field == HA_F_RECV_COUNT)
+            add_value(line, at, digits,
+                      field == call->count_field ? HA_SLOT_COUNT
+                      : is_excess                ? HA_SLOT_RECV_COUNT
+                                                 : HA_SLOT_IGNORED,
+                      true);
+    }
+}
+
+/* Equal for lines that differ only in their time and values. Nothing but speed depends on that. */
+static uint64_t key_of(const outline *line, const ha_bound_call *call)
+{
+    char rest[LONGEST_LINE], *end = mempcpy(rest, line->text, line->time.start);
+    size_t from = (size_t)line->time.start + line->time.size;
+    for (size_t i = 0; i <= line->count; i++) {
+        ha_span span = i < line->count ? line->spans[i] : (ha_span){(uint16_t)line->size, 0};
+        end = mempcpy(end, line->text + from, span.start - from);
+        from = (size_t)span.start + span.size;
+    }
+    return XXH3_64bits_withSeed(rest, (size_t)(end - rest), (uintptr_t)call->channel + call->shape.hash_low);
+}
+
+static void allow(uint8_t *lows, uint8_t *spreads, ha_span span, char highest)
+{
+    for (size_t at = span.start; at < (size_t)span.start + span.size; at++) {
+        if (highest == 'f' || g_ascii_isdigit(lows[at])) {
+            lows[at] = '0';
+            spreads[at] = (uint8_t)(highest - '0');
         }
     }
-    for (int field = 0; field < HA_FIELD_COUNT; field++)
-        if (ha_has(match, (ha_field)field) && field != HA_F_TIME)
-            fix(shape, line, match->fields[field]);
 }
 
-/* Cuts the outline at the slots. Returns the bytes of `ranges` used, or 0 if the fields are in an unusual order. */
-static size_t cut_segments(ha_template *template, const outline *shape, const ha_match *match, uint8_t *ranges)
+/* Cuts the line into segments at its loose values. Returns false if the template has no room for that. */
+static bool draw(ha_template *template, const outline *line)
 {
-    static const ha_field slot_fields[] = {HA_F_TOOK, HA_F_COUNT, HA_F_RECV_COUNT, HA_FIELD_COUNT};
-    size_t start = 0, used = 0;
+    uint8_t lows[LONGEST_LINE], spreads[LONGEST_LINE] = {0}, *ranges = template->ranges;
+    size_t start = 0, segments = 1 + (size_t)__builtin_popcount(line->loose);
+    if (segments > HA_SEGMENTS || 2 * (line->size + segments * HA_RANGE_BLOCK) > template->capacity)
+        return false;
+    memcpy(lows, line->text, line->size);
+    allow(lows, spreads, line->time, '9');
     ha_segment *segment = template->segments;
-    for (size_t i = 0; i < G_N_ELEMENTS(slot_fields); i++) {
-        ha_field field = slot_fields[i];
-        bool last = field == HA_FIELD_COUNT;
-        if (!last && !ha_has(match, field))
+    for (size_t i = 0; i <= line->count; i++) {
+        ha_span span = i < line->count ? line->spans[i] : (ha_span){(uint16_t)line->size, 0};
+        if (i < line->count && !(line->loose >> i & 1)) {
+            allow(lows, spreads, span, line->slots[i] == HA_SLOT_POINTER ? 'f' : '9');
+            template->value_sizes[i] = span.size;
             continue;
-        ha_span slot = last ? (ha_span){(uint16_t)shape->size, 0} : match->fields[field];
-        if (slot.start <= start)
-            return 0;
-        size_t size = slot.start - start, blocks = (size + HA_RANGE_BLOCK - 1) / HA_RANGE_BLOCK;
-        for (size_t at = 0; at < blocks * HA_RANGE_BLOCK; at++) {
-            ranges[used + ha_range_index(at)] = at < size ? shape->low[start + at] : 0;
-            ranges[used + ha_range_index(at) + HA_RANGE_BLOCK] = at < size ? shape->spread[start + at] : UINT8_MAX;
         }
-        ha_slot kind = last                                                                         ? HA_SLOT_END
-                       : field == template->call.count_field                                        ? HA_SLOT_COUNT
-                       : field == HA_F_RECV_COUNT && template->call.shape.op.recv_excess != HA_NONE ? HA_SLOT_RECV_COUNT
-                                                                                                    : HA_SLOT_IGNORED;
-        *segment++ = (ha_segment){(uint16_t)size, (uint16_t)(2 * blocks * HA_RANGE_BLOCK), (uint16_t)kind};
-        used += 2 * blocks * HA_RANGE_BLOCK;
-        start = slot.start + slot.size;
+        *segment++ =
+            (ha_segment){(uint16_t)(span.start - start), (uint16_t)(i < line->count ? line->slots[i] : HA_SLOT_END)};
+        for (; start < span.start; start += HA_RANGE_BLOCK, ranges += 2 * HA_RANGE_BLOCK) {
+            size_t size = MIN(HA_RANGE_BLOCK, span.start - start);
+            memcpy(memset(ranges, 0, HA_RANGE_BLOCK), lows + start, size);
+            memcpy(memset(ranges + HA_RANGE_BLOCK, UINT8_MAX, HA_RANGE_BLOCK), spreads + start, size);
+        }
+        start = (size_t)span.start + span.size;
     }
-    return used;
+    template->loose = line->loose;
+    return true;
 }
 
-static void free_template(void *template)
+/* A known line that did not fit has a value of another length, which from now on may have any. */
+static void loosen(ha_template *template, outline *line)
 {
-    g_aligned_free(((ha_template *)template)->ranges);
-    g_free(template);
+    line->loose |= template->loose;
+    for (size_t i = 0; i < line->count; i++)
+        line->loose |= (uint32_t)(line->spans[i].size != template->value_sizes[i]) << i;
+    if (line->loose != template->loose)
+        draw(template, line);
 }
 
-static ha_template *make_template(const ha_match *match, const char *line, size_t size, const ha_bound_call *call)
+static ha_template *make_template(const outline *line, const ha_bound_call *call)
 {
-    outline shape;
-    shape.size = size;
-    draw_outline(&shape, match, line);
-    ha_template template = {.call = *call, .time_offset = match->fields[HA_F_TIME].start};
-    uint8_t ranges[2 * (LONGEST_LINE + HA_SEGMENTS * HA_RANGE_BLOCK)];
-    size_t used = cut_segments(&template, &shape, match, ranges);
-    if (!used)
-        return NULL;
-    template.ranges = memcpy(g_aligned_alloc(1, used, HA_RANGE_BLOCK), ranges, used);
-    return g_memdup2(&template, sizeof template);
-}
-
-/* Lines with the same key are likely to fit one template. Nothing but speed depends on that. */
-static uint64_t key_of(const ha_match *match, size_t size, const ha_bound_call *call)
-{
-    for (ha_field field = HA_F_TOOK; field <= HA_F_RECV_COUNT; field++)
-        size -= ha_has(match, field) ? match->fields[field].size : 0;
-    const int64_t parts[] = {(int64_t)(intptr_t)call->fragment,
-                             (int64_t)(intptr_t)call->channel,
-                             (int64_t)(intptr_t)call->comm,
-                             (int64_t)call->shape.hash_low,
-                             call->role,
-                             call->kind,
-                             call->thread,
-                             call->stream,
-                             (int64_t)size};
-    return XXH3_64bits(parts, sizeof parts);
+    size_t capacity = 2 * (line->size + HA_SEGMENTS * HA_RANGE_BLOCK);
+    ha_template *template = g_aligned_alloc(1, sizeof *template + capacity, HA_RANGE_BLOCK);
+    *template = (ha_template){.call = *call, .time_offset = line->time.start, .capacity = capacity};
+    if (draw(template, line))
+        return template;
+    g_aligned_free(template);
+    return NULL;
 }
 
 static void link_after_last(ha_reader *reader, ha_template *template)
@@ -123,20 +147,32 @@ static void link_after_last(ha_reader *reader, ha_template *template)
     last->successors[place] = template;
 }
 
-void ha_learn_template(ha_reader *reader, const ha_match *match, const char *line, const ha_bound_call *call)
+/* Whether the time has its usual form, and any recvCount follows the count that it is held against. */
+static bool is_regular(const ha_match *match, const char *text)
 {
-    size_t size = (size_t)((const char *)rawmemchr(line + match->record.start + match->record.size, '\n') + 1 - line);
-    const char *time = line + match->fields[HA_F_TIME].start;
-    if (size > LONGEST_LINE || match->fields[HA_F_TIME].size != FULL_TIME || time[19] != '.' || time[23] != '.')
+    const char *time = text + match->fields[HA_F_TIME].start;
+    bool counts_in_order = !ha_has(match, HA_F_COUNT) || !ha_has(match, HA_F_RECV_COUNT) ||
+                           match->fields[HA_F_COUNT].start < match->fields[HA_F_RECV_COUNT].start;
+    return match->fields[HA_F_TIME].size == FULL_TIME && time[19] == '.' && time[23] == '.' && counts_in_order;
+}
+
+void ha_learn_template(ha_reader *reader, const ha_match *match, const char *text, const ha_bound_call *call)
+{
+    const char *newline = rawmemchr(text + match->record.start + match->record.size, '\n');
+    outline line = {text, (size_t)(newline + 1 - text), .time = match->fields[HA_F_TIME]};
+    if (line.size > LONGEST_LINE || !is_regular(match, text))
         return;
+    find_values(&line, match, call);
     if (!reader->templates)
-        reader->templates = g_hash_table_new_full(NULL, NULL, NULL, free_template);
-    void *key = GSIZE_TO_POINTER(key_of(match, size, call));
+        reader->templates = g_hash_table_new_full(NULL, NULL, NULL, g_aligned_free);
+    void *key = GSIZE_TO_POINTER(key_of(&line, call));
     ha_template *template = g_hash_table_lookup(reader->templates, key);
-    if (!template) {
+    if (template) {
+        loosen(template, &line);
+    } else {
         if (g_hash_table_size(reader->templates) == MOST_TEMPLATES)
             ha_forget_templates(reader);
-        if (!(template = make_template(match, line, size, call)))
+        if (!(template = make_template(&line, call)))
             return;
         g_hash_table_insert(reader->templates, key, template);
     }

@@ -5,33 +5,33 @@
 
 #include "calls.h"
 
-enum { HA_SUCCESSORS = 4, HA_SEGMENTS = 4, HA_SLOT_DIGITS = 20, HA_RANGE_BLOCK = 64 };
+enum { HA_SUCCESSORS = 8, HA_VALUES = 16, HA_SEGMENTS = 8, HA_SLOT_DIGITS = 20, HA_RANGE_BLOCK = 64 };
 
-typedef enum { HA_SLOT_END, HA_SLOT_IGNORED, HA_SLOT_COUNT, HA_SLOT_RECV_COUNT } ha_slot;
+typedef enum { HA_SLOT_END, HA_SLOT_IGNORED, HA_SLOT_POINTER, HA_SLOT_COUNT, HA_SLOT_RECV_COUNT } ha_slot;
 
 /* Bytes of fixed length, and what follows them. */
 typedef struct {
-    uint16_t size, range_bytes, slot;
+    uint16_t size, slot;
 } ha_segment;
 
 typedef struct ha_template {
     struct ha_template *successors[HA_SUCCESSORS]; /* those that followed it, the likeliest first */
-    uint8_t *ranges; /* per segment and block: the lowest values, then how far above them a byte may be */
     ha_segment segments[HA_SEGMENTS];
-    size_t time_offset;
+    uint32_t time_offset;
+    int32_t second_thoughts; /* how often others than the first successor have followed of late */
 
     ha_bound_call call;
+    size_t capacity; /* of `ranges` */
+    uint32_t loose;  /* a bit for each of its values that is a slot */
+    uint16_t value_sizes[HA_VALUES];
+    /* Per segment and block: the lowest values, then how far above them a byte may be. */
+    _Alignas(HA_RANGE_BLOCK) uint8_t ranges[];
 } ha_template;
-
-static inline size_t ha_range_index(size_t offset)
-{
-    return offset + offset / HA_RANGE_BLOCK * HA_RANGE_BLOCK;
-}
 
 /* The number of hex digits at `start`, if they make up a pointer field "[0x...]"; else 0. */
 static inline size_t ha_pointer_digits(const char *line, size_t start, size_t size)
 {
-    if (start < 3 || memcmp(line + start - 3, "[0x", 3) != 0)
+    if (start < 3 || start >= size || memcmp(line + start - 3, "[0x", 3) != 0)
         return 0;
     size_t end = start;
     while (end < size && g_ascii_isxdigit(line[end]))
@@ -39,16 +39,20 @@ static inline size_t ha_pointer_digits(const char *line, size_t start, size_t si
     return end < size && line[end] == ']' ? end - start : 0;
 }
 
-static inline void ha_template_promote(ha_template *template, int successor)
+/* Moves up a successor that followed. The first yields only to a habit, so that a loop's end does not unseat it. */
+static inline void ha_template_note_choice(ha_template *template, int successor)
 {
+    if (successor == 1 && ++template->second_thoughts < 2)
+        return;
     ha_template *promoted = template->successors[successor];
     template->successors[successor] = template->successors[successor - 1];
     template->successors[successor - 1] = promoted;
+    template->second_thoughts = 0;
 }
 
 /* Finds or makes the template of a line that was just parsed to `call`, and notes that it followed the last one.
- * `line` is followed by its line ending. The reader owns its templates. */
-void ha_learn_template(ha_reader *reader, const ha_match *match, const char *line, const ha_bound_call *call);
+ * The line is followed by its line ending. The reader owns its templates. */
+void ha_learn_template(ha_reader *reader, const ha_match *match, const char *text, const ha_bound_call *call);
 
 /* Must be called before a channel that templates are bound to is closed. */
 void ha_forget_templates(ha_reader *reader);

@@ -1,4 +1,4 @@
-/* The widest byte vector of the compilation target, and the three steps that vector extensions cannot spell. */
+/* The widest byte vector of the compilation target, and the four steps that vector extensions cannot spell. */
 #ifndef HA_VECTOR_H
 #define HA_VECTOR_H
 
@@ -11,24 +11,28 @@
 #define HA_WIDTH 64
 #define HA_EQUAL_BITS(a, b) _mm512_cmpeq_epi8_mask((__m512i)(a), (__m512i)(b))
 #define HA_EXCESS(a, b) _mm512_subs_epu8((__m512i)(a), (__m512i)(b))
+#define HA_LESSER(a, b) _mm512_min_epu8((__m512i)(a), (__m512i)(b))
 #define HA_ANY(a) _mm512_test_epi64_mask((__m512i)(a), (__m512i)(a))
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define HA_WIDTH 32
 #define HA_EQUAL_BITS(a, b) (uint32_t) _mm256_movemask_epi8((__m256i)((a) == (b)))
 #define HA_EXCESS(a, b) _mm256_subs_epu8((__m256i)(a), (__m256i)(b))
+#define HA_LESSER(a, b) _mm256_min_epu8((__m256i)(a), (__m256i)(b))
 #define HA_ANY(a) !_mm256_testz_si256((__m256i)(a), (__m256i)(a))
 #elif defined(__SSE2__)
 #include <emmintrin.h>
 #define HA_WIDTH 16
 #define HA_EQUAL_BITS(a, b) (uint32_t) _mm_movemask_epi8((__m128i)((a) == (b)))
 #define HA_EXCESS(a, b) _mm_subs_epu8((__m128i)(a), (__m128i)(b))
+#define HA_LESSER(a, b) _mm_min_epu8((__m128i)(a), (__m128i)(b))
 #define HA_ANY(a) (HA_EQUAL_BITS(a, (ha_vector){0}) != 0xffff)
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #define HA_WIDTH 16
 #define HA_EQUAL_BITS(a, b) ha_neon_bits((uint8x16_t)((a) == (b)))
 #define HA_EXCESS(a, b) vqsubq_u8((uint8x16_t)(a), (uint8x16_t)(b))
+#define HA_LESSER(a, b) vminq_u8((uint8x16_t)(a), (uint8x16_t)(b))
 #define HA_ANY(a) vmaxvq_u8((uint8x16_t)(a))
 
 static inline uint32_t ha_neon_bits(uint8x16_t lanes)
@@ -59,6 +63,11 @@ static inline uint64_t ha_where(ha_vector bytes, uint8_t wanted)
 static inline ha_vector ha_excess(ha_vector bytes, ha_vector limits)
 {
     return (ha_vector)HA_EXCESS(bytes, limits);
+}
+
+static inline ha_vector ha_lesser(ha_vector a, ha_vector b)
+{
+    return (ha_vector)HA_LESSER(a, b);
 }
 
 static inline bool ha_any(ha_vector bytes)

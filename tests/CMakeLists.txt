@@ -24,6 +24,9 @@ endforeach()
 if(NOT HA_PARSER_ONLY)
     add_subdirectory(sim)
 
+    add_executable(read-all bench/read_all.c)
+    target_link_libraries(read-all PRIVATE PkgConfig::GLIB OpenMP::OpenMP_C)
+
     add_executable(test_large_message unit/test_large_message.c ../mpi/team.c)
     target_link_libraries(test_large_message PRIVATE ha_model MPI::MPI_C PkgConfig::CMOCKA)
     add_test(NAME large_message COMMAND ${MPIEXEC_EXECUTABLE} -n 2 --oversubscribe $<TARGET_FILE:test_large_message>)

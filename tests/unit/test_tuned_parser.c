@@ -47,7 +47,7 @@ static void add_line(GString *log, GRand *random, const char *prefix, const char
         if (*message == '#')
             g_string_append_printf(log, "%u", g_rand_int(random) >> below(random, 32));
         else if (*message == '@')
-            g_string_append_printf(log, "0x12c0%0*x", below(random, 50) ? 8 : 9, g_rand_int(random));
+            g_string_append_printf(log, "0x%s%08x", below(random, 20) ? "12c0" : "", g_rand_int(random));
         else if (*message == '$')
             g_string_append_printf(log, "group_name_%d", comm);
         else
