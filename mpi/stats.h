@@ -7,8 +7,8 @@
 #define HA_PHASES(X)                                                                                                   \
     X(HA_LISTING, "list")                                                                                              \
     X(HA_PARSING, "parse")                                                                                             \
-    X(HA_REDUCING, "reduce") X(HA_COMPARING, "compare") X(HA_ALIGNING, "align") X(HA_DIAGNOSING, "diagnose")           \
-        X(HA_WRITING, "write")
+    X(HA_REDUCING, "reduce")                                                                                           \
+    X(HA_COMPARING, "compare") X(HA_ALIGNING, "align") X(HA_DIAGNOSING, "diagnose") X(HA_WRITING, "write")
 
 typedef enum { HA_PHASES(HA_AS_ENUM) HA_PHASE_COUNT } ha_phase;
 

@@ -25,11 +25,11 @@ struct ha_needles {
     GArray *entries;
 };
 
-static inline size_t bucket_of(const ha_needles *needles, const char *text)
+static inline size_t bucket_of(uint64_t multiplier, const char *text)
 {
     uint64_t word;
     memcpy(&word, text, sizeof word);
-    return (word | UINT64_C(0x2020202020202020)) * needles->multiplier >> (64 - HASH_BITS);
+    return (word | UINT64_C(0x2020202020202020)) * multiplier >> (64 - HASH_BITS);
 }
 
 static GArray *split_lists(ha_needles *needles, const char *const *lists)
@@ -62,7 +62,7 @@ ha_needles *ha_needles_new(const char *const *lists, size_t owners, bool any_cas
     size_t shortest = 16;
     for (guint i = 0; i < literals->len; i++)
         shortest = MIN(shortest, g_array_index(literals, gram_entry, i).size);
-    size_t gram = MIN(LONGEST_GRAM, MAX(SHORTEST, (shortest + 1) / 2));
+    size_t gram = MIN(LONGEST_GRAM, MAX(SHORTEST, shortest / 2 + 1));
     needles->stride = shortest - gram + 1;
     /* The shift drops the bytes past the gram from the product. */
     needles->multiplier = UINT64_C(0x9e3779b97f4a7c15) << (64 - 8 * gram);
@@ -72,7 +72,7 @@ ha_needles *ha_needles_new(const char *const *lists, size_t owners, bool any_cas
         for (; entry.offset < needles->stride; entry.offset++) {
             char padded[sizeof(uint64_t)] = {0};
             memcpy(padded, entry.text + entry.offset, gram);
-            size_t bucket = bucket_of(needles, padded);
+            size_t bucket = bucket_of(needles->multiplier, padded);
             entry.next = needles->buckets[bucket];
             g_array_append_val(needles->entries, entry);
             needles->buckets[bucket] = needles->entries->len;
@@ -106,10 +106,19 @@ static inline bool holds(const ha_needles *needles, const gram_entry *entry, con
 static inline const char *search(const ha_needles *needles, const char *text, const char *end, bool *found)
 {
     const gram_entry *entries = (const gram_entry *)(void *)needles->entries->data;
-    for (const char *at = text; at < end; at += needles->stride) {
-        size_t bucket = bucket_of(needles, at);
-        if (G_LIKELY(!needles->occupied[bucket]))
-            continue;
+    const uint64_t multiplier = needles->multiplier;
+    const size_t stride = needles->stride;
+    const uint8_t *occupied = needles->occupied;
+    for (const char *at = text; at < end; at += stride) {
+        while (end - at > (ptrdiff_t)(4 * stride) &&
+               !(occupied[bucket_of(multiplier, at)] | occupied[bucket_of(multiplier, at + stride)] |
+                 occupied[bucket_of(multiplier, at + 2 * stride)] | occupied[bucket_of(multiplier, at + 3 * stride)]))
+            at += 4 * stride;
+        size_t bucket = bucket_of(multiplier, at);
+        while (!occupied[bucket] && (at += stride) < end)
+            bucket = bucket_of(multiplier, at);
+        if (at >= end)
+            break;
         for (uint32_t link = needles->buckets[bucket]; link; link = entries[link - 1].next) {
             if (!holds(needles, &entries[link - 1], at, text, end))
                 continue;

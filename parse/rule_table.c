@@ -79,7 +79,7 @@ const ha_rule ha_builtin_rules[] = {
      "[HCCL_ENV] environmental variable HCCL_OP_EXPANSION_MODE is [AIV], aicpuUnfold[0], aivMode[1], enableFfts[1]"},
     {HA_EV_SETTING, HA_IN_HCCL, "HCCL_CONNECT_TIMEOUT", "TIMEOUT is set\nlinkTimeOut",
      "(?:HCCL_CONNECT_TIMEOUT is set.*?timeOut|linkTimeOut)\\[" NUMBER("value"), "HCCL_CONNECT_TIMEOUT is set, timeOut[120]"},
-    {HA_EV_SETTING, HA_IN_HCCL, "HCCL_EXEC_TIMEOUT", "ExecTimeOut",
+    {HA_EV_SETTING, HA_IN_HCCL, "HCCL_EXEC_TIMEOUT", "ExecTimeOut\nexecTimeOut",
      "(?:ExecTimeOut is set.*?timeOut|Env config.*?execTimeOut)\\[" NUMBER("value"), "[Init][EnvVarParam]Env config execTimeOut[1836], level[0]"},
     {HA_EV_SETTING, HA_IN_HCCL, "execTimeOut", "comm config of",
      "comm config of \\[" TEXT("comm") "\\].*?execTimeOut\\[" NUMBER("value"), "[Load] comm config of [group_name_2]: bufferSize[200], execTimeOut[60]s"},

@@ -5,14 +5,14 @@
 enum { ANCHOR_SPAN = 4, PREFETCH_AHEAD = 1024 };
 
 /* An anchor is two bytes, four apart. These are zero where one starts. */
-static inline ha_vector anchor(ha_vector first, ha_vector second, uint8_t wanted_first, uint8_t wanted_second)
+static inline ha_vector anchor(ha_vector first, ha_vector second, ha_vector wanted_first, ha_vector wanted_second)
 {
     return (first ^ wanted_first) | (second ^ wanted_second);
 }
 
 static inline ha_vector error_anchor(ha_vector first, ha_vector second)
 {
-    return anchor(first, second, 'R', ']');
+    return anchor(first, second, ha_repeated('R'), ha_repeated(']'));
 }
 
 /* Skips lines that hold none of three anchors: "H...(" as in "HCCL(" and "HCCP(", "R...]" as in "[ERROR]", and
@@ -23,10 +23,11 @@ static inline const char *skip_chatter(const char *start, const char *end, int64
     int64_t skipped = 0;
     uint64_t newlines, stops;
     for (;; at += HA_WIDTH) {
-        ha_vector first = ha_load(at), second = ha_load(at + ANCHOR_SPAN);
+        ha_vector first = ha_held(ha_load(at)), second = ha_held(ha_load(at + ANCHOR_SPAN));
         __builtin_prefetch(at + PREFETCH_AHEAD);
-        newlines = ha_where(first, '\n');
-        stops = ha_where(ha_lesser(ha_lesser(anchor(first, second, 'H', '('), anchor(first, second, 'e', '!')),
+        newlines = HA_EQUAL_BITS(first, ha_repeated('\n'));
+        stops = ha_where(ha_lesser(ha_lesser(anchor(first, second, ha_repeated('H'), ha_repeated('(')),
+                                             anchor(first, second, ha_repeated('e'), ha_repeated('!'))),
                                    error_anchor(first, second)),
                          0);
         if (G_UNLIKELY(stops || end - at < HA_WIDTH))
@@ -139,9 +140,9 @@ static inline __attribute__((always_inline)) const char *follow(ha_reader *reade
             break;
         line++;
         at = next;
-        if (last && template == last->successors[0])
-            last->second_thoughts = 0;
+
         last = template;
+        template->uses++;
         template = template->successors[0];
     }
     reader->last_template = last;

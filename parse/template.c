@@ -12,7 +12,7 @@ typedef struct {
     size_t size, count;
     ha_span time, spans[HA_VALUES];
     ha_slot slots[HA_VALUES];
-    uint32_t loose; /* a bit for each value whose length is known to vary */
+    uint32_t loose; /* a bit for each value that needs a slot */
 } outline;
 
 /* The field that starts at an offset, or HA_FIELD_COUNT. */
@@ -57,7 +57,7 @@ static void find_values(outline *line, const ha_match *match, const ha_bound_cal
                       field == call->count_field ? HA_SLOT_COUNT
                       : is_excess                ? HA_SLOT_RECV_COUNT
                                                  : HA_SLOT_IGNORED,
-                      true);
+                      is_excess);
     }
 }
 
@@ -97,7 +97,8 @@ static bool draw(ha_template *template, const outline *line)
     for (size_t i = 0; i <= line->count; i++) {
         ha_span span = i < line->count ? line->spans[i] : (ha_span){(uint16_t)line->size, 0};
         if (i < line->count && !(line->loose >> i & 1)) {
-            allow(lows, spreads, span, line->slots[i] == HA_SLOT_POINTER ? 'f' : '9');
+            if (line->slots[i] != HA_SLOT_COUNT)
+                allow(lows, spreads, span, line->slots[i] == HA_SLOT_POINTER ? 'f' : '9');
             template->value_sizes[i] = span.size;
             continue;
         }
@@ -114,12 +115,14 @@ static bool draw(ha_template *template, const outline *line)
     return true;
 }
 
-/* A known line that did not fit has a value of another length, which from now on may have any. */
-static void loosen(ha_template *template, outline *line)
+/* A known line that did not fit has another count, or a value of another length. That becomes a slot. */
+static void loosen(ha_template *template, outline *line, int64_t count)
 {
     line->loose |= template->loose;
     for (size_t i = 0; i < line->count; i++)
-        line->loose |= (uint32_t)(line->spans[i].size != template->value_sizes[i]) << i;
+        line->loose |= (uint32_t)(line->spans[i].size != template->value_sizes[i] ||
+                                  (line->slots[i] == HA_SLOT_COUNT && count != template->call.count))
+                       << i;
     if (line->loose != template->loose)
         draw(template, line);
 }
@@ -168,7 +171,7 @@ void ha_learn_template(ha_reader *reader, const ha_match *match, const char *tex
     void *key = GSIZE_TO_POINTER(key_of(&line, call));
     ha_template *template = g_hash_table_lookup(reader->templates, key);
     if (template) {
-        loosen(template, &line);
+        loosen(template, &line, call->count);
     } else {
         if (g_hash_table_size(reader->templates) == MOST_TEMPLATES)
             ha_forget_templates(reader);

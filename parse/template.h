@@ -18,7 +18,8 @@ typedef struct ha_template {
     struct ha_template *successors[HA_SUCCESSORS]; /* those that followed it, the likeliest first */
     ha_segment segments[HA_SEGMENTS];
     uint32_t time_offset;
-    int32_t second_thoughts; /* how often others than the first successor have followed of late */
+    uint32_t second_thoughts; /* how often the second successor has followed */
+    uint64_t uses;
 
     ha_bound_call call;
     size_t capacity; /* of `ranges` */
@@ -39,15 +40,16 @@ static inline size_t ha_pointer_digits(const char *line, size_t start, size_t si
     return end < size && line[end] == ']' ? end - start : 0;
 }
 
-/* Moves up a successor that followed. The first yields only to a habit, so that a loop's end does not unseat it. */
+/* Moves up a successor that followed. The first yields only to a busier one, so that a loop's end does not unseat it.
+ */
 static inline void ha_template_note_choice(ha_template *template, int successor)
 {
-    if (successor == 1 && ++template->second_thoughts < 2)
-        return;
+    enum { PATIENCE = 8 };
     ha_template *promoted = template->successors[successor];
+    if (successor == 1 && (++template->second_thoughts % PATIENCE || promoted->uses < template->successors[0]->uses))
+        return;
     template->successors[successor] = template->successors[successor - 1];
     template->successors[successor - 1] = promoted;
-    template->second_thoughts = 0;
 }
 
 /* Finds or makes the template of a line that was just parsed to `call`, and notes that it followed the last one.

@@ -53,6 +53,22 @@ static inline ha_vector ha_load(const void *bytes)
     return vector;
 }
 
+/* Keeps a value in a register, where the compiler would rather load or build it again at each use. */
+static inline ha_vector ha_held(ha_vector bytes)
+{
+#ifdef __aarch64__
+    __asm__("" : "+w"(bytes));
+#else
+    __asm__("" : "+v"(bytes));
+#endif
+    return bytes;
+}
+
+static inline ha_vector ha_repeated(uint8_t byte)
+{
+    return ha_held((ha_vector){0} + byte);
+}
+
 /* Bit i is set if byte i is `wanted`. */
 static inline uint64_t ha_where(ha_vector bytes, uint8_t wanted)
 {

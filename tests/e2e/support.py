@@ -21,6 +21,7 @@ EXIT_STATUS = {"clean": 0, "fault": 1, "undecided": 3}
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
@@ -34,7 +35,7 @@ SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitco
 
 def run(*arguments, processes=None, program=PROGRAM, env=None, timeout=120, **options):
     """Runs the program alone, or under mpirun. Output is text unless `text=False` is given."""
-    launcher = ["mpirun", "-q", "--oversubscribe", "-n", str(processes)] if processes else []
+    launcher = ["mpirun", "--oversubscribe", "-n", str(processes)] if processes else []
     environment = {**os.environ, **SANITIZER_ENVIRONMENT}
     environment |= (MPI_ENVIRONMENT if processes else {}) | (env or {})
     options.setdefault("text", True)

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-build=build-fuzz
+build="build-fuzz"
 simulator=${HCCL_AUDIT_BUILD:-build}/hccl-sim
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
