@@ -117,8 +117,8 @@ static void read_continuation(line_state *state, ha_matches matches)
             apply_match(state, &(ha_record){open->fragment, match, state->text, open->time, open->thread}, false);
 }
 
-/* Leaves in the reader's site_matches the site rules that match the line. */
-static void match_site_rules(line_state *state)
+/* Leaves in the reader's site_matches the site rules that match the line, and returns whether any does. */
+static bool match_site_rules(line_state *state)
 {
     ha_reader *reader = state->reader;
     const ha_rule_set *site = &reader->rules->site;
@@ -137,6 +137,7 @@ static void match_site_rules(line_state *state)
         reader->site_matches[i] = outcome >= 0;
         state->errors_ignored |= outcome >= 0 && site->rules[i].kind == HA_EV_IGNORED;
     }
+    return memchr(reader->site_matches, true, site->count);
 }
 
 static void apply_site_rule(line_state *state, const ha_rule *rule)
@@ -170,14 +171,13 @@ void ha_read_line(ha_reader *reader, const char *line, size_t size, bool try_sit
 {
     line_state state = {reader, line, size, .open_error = &reader->open_error,
                         .last = {.line = line, .thread = HA_NONE}};
-    if (try_site_rules)
-        match_site_rules(&state);
+    bool site_rule_fires = try_site_rules && match_site_rules(&state);
     ha_matches matches = match_line(reader, line, size);
     bool has_header = matches.items->kind != HA_RECORD_NONE;
     reader->after_event = matches.items->rule && matches.items->rule->kind > HA_EV_BATCH_ITEM;
     if (!reader->is_plog) {
         if (has_header && matches.count == 1 && !matches.items->rule && matches.items->kind == HA_RECORD_PLAIN &&
-            !try_site_rules)
+            !site_rule_fires)
             return;
         size_t text;
         state.speaker =
@@ -191,7 +191,7 @@ void ha_read_line(ha_reader *reader, const char *line, size_t size, bool try_sit
         read_continuation(&state, matches);
     for (size_t i = 0; has_header && i < matches.count; i++)
         read_record(&state, &matches.items[i], matches.count == 1);
-    for (size_t i = 0; try_site_rules && i < reader->rules->site.count; i++)
+    for (size_t i = 0; site_rule_fires && i < reader->rules->site.count; i++)
         if (reader->site_matches[i])
             apply_site_rule(&state, &reader->rules->site.rules[i]);
 }

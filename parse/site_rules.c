@@ -21,7 +21,7 @@ static const char *skip_construct(const char *at)
         at += *at == '^';
         at += *at == ']';
     }
-    char closing = opening == '[' ? ']' : opening == '(' ? ')' : '}';
+    int closing = opening == '[' ? ']' : opening == '(' ? ')' : '}';
     while (*at && *at != closing) {
         bool nests = opening == '(' ? *at == '(' || *at == '[' : opening == '[' && at[0] == '[' && at[1] == ':';
         at = nests ? skip_construct(at) : at + 1 + (*at == '\\' && at[1]);

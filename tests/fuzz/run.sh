@@ -21,15 +21,21 @@ for seed in $(seq 40); do
     done
 done
 
-for target in lines unpack; do
-    runs=200000
-    [ "$target" = lines ] && runs=2000
-    length=(-seed=1 "-runs=$runs")
-    [ $# -gt 0 ] && length=("-max_total_time=$1")
+fuzz() {
+    local target=$1 length=(-seed=1 "-runs=$2")
+    [ -n "$seconds" ] && length=("-max_total_time=$seconds")
     if ! "$build/fuzz_$target" "$work/$target" "${length[@]}" -max_len=4096 -timeout=20 \
-        -artifact_prefix="$build/" >"$work/log" 2>&1; then
-        tail -n 60 "$work/log"
-        exit 1
+        -artifact_prefix="$build/" >"$work/$target.log" 2>&1; then
+        tail -n 60 "$work/$target.log"
+        return 1
     fi
-    echo "fuzz_$target: $(tail -n 1 "$work/log")"
-done
+    echo "fuzz_$target: $(tail -n 1 "$work/$target.log")"
+}
+
+seconds=${1:-}
+fuzz unpack 200000 &
+unpack=$!
+status=0
+fuzz lines 2000 || status=1
+wait "$unpack" || status=1
+exit "$status"
