@@ -1,81 +1,33 @@
 #include "events.h"
 
-#include <time.h>
-#include <xxhash.h>
-
-#include "limits_of_input.h"
+#include "fields.h"
 #include "template.h"
 
-enum { EVENTS_OF_A_KIND = 256, LOOK_BACK = 64, LONGEST_SERVER = 127, MAX_DEVICE = 1 << 16 };
+enum { EVENTS_OF_A_KIND = 256, LOOK_BACK = 64 };
 #define LONGEST_TIMEOUT INT32_MAX
 #define SAME_FAILURE (2 * HA_MINUTE)
 #define ERROR_BURST (30 * HA_SECOND)
-
-static const char *text_of(ha_reader *reader, const ha_record *record, ha_field field)
-{
-    if (!ha_has(record->match, field) || !record->match->fields[field].size)
-        return NULL;
-    ha_span span = record->match->fields[field];
-    return g_string_chunk_insert_len(reader->scratch.text, record->line + span.start, span.size);
-}
-
-static int64_t number_of(const ha_record *record, ha_field field, int64_t limit)
-{
-    return ha_number_below(record->match, record->line, field, limit);
-}
-
-static bool field_equals(const ha_record *record, ha_field field, const char *text)
-{
-    ha_span span = record->match->fields[field];
-    return text && ha_has(record->match, field) && strlen(text) == span.size &&
-           memcmp(record->line + span.start, text, span.size) == 0;
-}
-
-/* A server id without "%NIC", or the "_POD" that follows an IPv4 address. Returns NULL or `out`. */
-static const char *server_of(const ha_record *record, ha_field field, char out[LONGEST_SERVER + 1])
-{
-    if (!ha_has(record->match, field))
-        return NULL;
-    const char *text = record->line + record->match->fields[field].start;
-    size_t size = 0, most = MIN(record->match->fields[field].size, LONGEST_SERVER);
-    for (int dots = 0; size < most && text[size] != '%' && !(text[size] == '_' && dots == 3); size++)
-        dots += (out[size] = text[size]) == '.';
-    out[size] = '\0';
-    return size ? out : NULL;
-}
-
-static const char *kept_server(ha_reader *reader, const ha_record *record, ha_field field)
-{
-    char server[LONGEST_SERVER + 1];
-    return server_of(record, field, server) ? g_string_chunk_insert(reader->scratch.text, server) : NULL;
-}
-
-static const char *evidence_of(ha_reader *reader, const ha_record *record)
-{
-    ha_span span = record->match->record;
-    return g_string_chunk_insert_len(reader->scratch.text, record->line + span.start, MIN(span.size, HA_MAX_EVIDENCE));
-}
 
 void ha_learn_identity(ha_reader *reader, const ha_record *record)
 {
     ha_log_process *process = &record->fragment->process;
     if (!process->server)
-        process->server = kept_server(reader, record, HA_F_OWN);
+        process->server = ha_kept_server(reader, record, HA_F_OWN);
     if (!process->device_ip)
-        process->device_ip = text_of(reader, record, HA_F_IP);
+        process->device_ip = ha_field_text(reader, record, HA_F_IP);
     if (!process->nic)
-        process->nic = text_of(reader, record, HA_F_NIC);
+        process->nic = ha_field_text(reader, record, HA_F_NIC);
     if (process->device == HA_NONE)
-        process->device = number_of(record, HA_F_PHY, MAX_DEVICE);
+        process->device = ha_field_number(record, HA_F_PHY, HA_MAX_DEVICE);
     if (process->logic_device == HA_NONE)
-        process->logic_device = number_of(record, HA_F_LOGIC, MAX_DEVICE);
-    ha_fill(&process->job_rank, number_of(record, HA_F_JOB_RANK, HA_MAX_RANKS));
+        process->logic_device = ha_field_number(record, HA_F_LOGIC, HA_MAX_DEVICE);
+    ha_fill(&process->job_rank, ha_field_number(record, HA_F_JOB_RANK, HA_MAX_RANKS));
 }
 
 static bool marks_start(const ha_record *record)
 {
     ha_event_kind kind = record->match->rule->kind;
-    return kind == HA_EV_START || (kind == HA_EV_SETTING && field_equals(record, HA_F_NAME, "HCCL_CONNECT_TIMEOUT"));
+    return kind == HA_EV_START || (kind == HA_EV_SETTING && ha_field_equals(record, HA_F_NAME, "HCCL_CONNECT_TIMEOUT"));
 }
 
 bool ha_begins_new_life(const ha_record *record)
@@ -88,7 +40,7 @@ bool ha_begins_new_life(const ha_record *record)
     if (!record->match->rule)
         return false;
     if (record->match->rule->kind == HA_EV_INIT_ENTRY)
-        return field_equals(record, HA_F_COMM, fragment->widest);
+        return ha_field_equals(record, HA_F_COMM, fragment->widest);
     return marks_start(record) && (fragment->has_init || fragment->channels->len);
 }
 
@@ -102,7 +54,7 @@ static void read_operator(const ha_record *record, ha_event *event)
     if (ha_has(match, HA_F_REDUCE))
         event->reduce = ha_reduce_op_named(HA_FIELD_TEXT(match, line, HA_F_REDUCE));
     if (ha_has(match, HA_F_OP) && g_ascii_isdigit(line[match->fields[HA_F_OP].start]))
-        event->op = number_of(record, HA_F_OP, HA_OP_BARRIER);
+        event->op = ha_field_number(record, HA_F_OP, HA_OP_BARRIER);
     else if (ha_has(match, HA_F_OP))
         event->op = ha_op_kind_named(HA_FIELD_TEXT(match, line, HA_F_OP));
     if (ha_has(match, HA_F_SINCE))
@@ -118,26 +70,26 @@ static void read_event(ha_reader *reader, const ha_record *record, ha_event_kind
     event->line = reader->line + 1;
     event->thread = record->thread;
     if (kind != HA_EV_SETTING && kind != HA_EV_INIT_AGENT && kind != HA_EV_INIT_DONE && kind != HA_EV_DESTROY)
-        event->text = evidence_of(reader, record);
-    event->comm = text_of(reader, record, HA_F_COMM);
-    event->tag = text_of(reader, record, ha_has(record->match, HA_F_TAG) ? HA_F_TAG : HA_F_ROOT_ID);
-    event->rank = number_of(record, HA_F_RANK, HA_MAX_RANKS);
-    event->size = number_of(record, HA_F_SIZE, HA_MAX_RANKS + 1);
+        event->text = ha_record_text(reader, record);
+    event->comm = ha_field_text(reader, record, HA_F_COMM);
+    event->tag = ha_field_text(reader, record, ha_has(record->match, HA_F_TAG) ? HA_F_TAG : HA_F_ROOT_ID);
+    event->rank = ha_field_number(record, HA_F_RANK, HA_MAX_RANKS);
+    event->size = ha_field_number(record, HA_F_SIZE, HA_MAX_RANKS + 1);
     if (event->size == HA_NONE && ha_has(record->match, HA_F_SIZE))
         reader->problem = "a communicator claims more ranks than the limit";
     event->size = event->size ? event->size : HA_NONE;
-    event->peer = number_of(record, HA_F_PEER, HA_MAX_RANKS);
-    event->index = number_of(record, HA_F_INDEX, INT64_MAX);
-    event->stream = number_of(record, HA_F_STREAM, INT64_MAX);
-    event->timeout = number_of(record, HA_F_TIMEOUT, LONGEST_TIMEOUT);
-    event->name = text_of(reader, record, HA_F_NAME);
+    event->peer = ha_field_number(record, HA_F_PEER, HA_MAX_RANKS);
+    event->index = ha_field_number(record, HA_F_INDEX, INT64_MAX);
+    event->stream = ha_field_number(record, HA_F_STREAM, INT64_MAX);
+    event->timeout = ha_field_number(record, HA_F_TIMEOUT, LONGEST_TIMEOUT);
+    event->name = ha_field_text(reader, record, HA_F_NAME);
     ha_fill_text(&event->name, record->match->rule ? record->match->rule->label : NULL);
-    event->value = text_of(reader, record, HA_F_VALUE);
-    event->other_value = text_of(reader, record, HA_F_OTHER_VALUE);
-    event->server = kept_server(reader, record, HA_F_SERVER);
-    event->device = number_of(record, HA_F_DEVICE, MAX_DEVICE);
-    event->peer_server = kept_server(reader, record, HA_F_PEER_SERVER);
-    event->peer_device = number_of(record, HA_F_PEER_DEVICE, MAX_DEVICE);
+    event->value = ha_field_text(reader, record, HA_F_VALUE);
+    event->other_value = ha_field_text(reader, record, HA_F_OTHER_VALUE);
+    event->server = ha_kept_server(reader, record, HA_F_SERVER);
+    event->device = ha_field_number(record, HA_F_DEVICE, HA_MAX_DEVICE);
+    event->peer_server = ha_kept_server(reader, record, HA_F_PEER_SERVER);
+    event->peer_device = ha_field_number(record, HA_F_PEER_DEVICE, HA_MAX_DEVICE);
     read_operator(record, event);
 }
 
@@ -269,55 +221,6 @@ static void add_wait(ha_reader *reader, const ha_record *record)
     *HA_AT(ha_event, fragment->events, fragment->open_wait) = wait;
 }
 
-static ha_beat_status status_of(const ha_record *record)
-{
-    static const char *const spellings[][2] = {[HA_BEAT_CQE] = {"ERROR CQE", "Error cqe Occurred"},
-                                               [HA_BEAT_STUCK] = {"STUCK", "Stuck Occurred"},
-                                               [HA_BEAT_LOST] = {"LOST", "Heartbeat Lost Occurred"}};
-    for (int status = 0; status < HA_BEAT_OTHER; status++)
-        if (field_equals(record, HA_F_NAME, spellings[status][0]) ||
-            field_equals(record, HA_F_NAME, spellings[status][1]) ||
-            ha_same(record->match->rule->label, spellings[status][0]))
-            return (ha_beat_status)status;
-    return HA_BEAT_OTHER;
-}
-
-static int64_t arrival_time(ha_reader *reader, const ha_record *record)
-{
-    struct tm parts = {0};
-    const char *text = text_of(reader, record, HA_F_SINCE);
-    return text && strptime(text, "%a %b %d %H:%M:%S %Y", &parts) ? MAX(timegm(&parts) * HA_SECOND, HA_NONE) : HA_NONE;
-}
-
-static void add_beat(ha_reader *reader, const ha_record *record)
-{
-    ha_fragment *fragment = record->fragment;
-    char subject[LONGEST_SERVER + 1] = "", informer[LONGEST_SERVER + 1] = "", text[HA_MAX_EVIDENCE + 1];
-    ha_span span = record->match->record;
-    *(char *)mempcpy(text, record->line + span.start, MIN(span.size, HA_MAX_EVIDENCE)) = '\0';
-    ha_beat beat = {.status = status_of(record),
-                    .server = server_of(record, HA_F_SERVER, subject),
-                    .device = number_of(record, HA_F_DEVICE, MAX_DEVICE),
-                    .informer_server = server_of(record, HA_F_PEER_SERVER, informer),
-                    .informer_device = number_of(record, HA_F_PEER_DEVICE, MAX_DEVICE),
-                    .process = fragment->process.id,
-                    .relays = 1,
-                    .time = ha_has(record->match, HA_F_OWN) ? record->time : arrival_time(reader, record),
-                    .file = reader->file,
-                    .line = reader->line + 1,
-                    .text = text};
-    fragment->beat_counts[beat.status]++;
-    beat.undated = beat.time == HA_NONE;
-    ha_fill(&beat.time, record->time);
-
-    const int64_t numbers[] = {beat.status, beat.device, beat.informer_device, beat.time / HA_MINUTE, beat.undated};
-    uint64_t seed = XXH3_64bits_withSeed(subject, strlen(subject), XXH3_64bits(numbers, sizeof numbers));
-    beat.event = XXH3_64bits_withSeed(informer, strlen(informer), seed);
-    bool first_hand = beat.informer_device == fragment->process.device && ha_same(informer, fragment->process.server);
-    beat.priority = first_hand ? 0 : fragment->process.id;
-    ha_summary_add_beat(reader->summary, &beat);
-}
-
 /* It helps to find the run log that a debug log belongs with. A name with an algorithm's glued on just matches none. */
 static void note_tagged_rank(ha_reader *reader, ha_fragment *fragment, const ha_event *event)
 {
@@ -359,7 +262,7 @@ void ha_apply_event(ha_reader *reader, const ha_record *record)
         ha_fill(&fragment->process.started, record->time);
     }
     if (kind == HA_EV_HEARTBEAT)
-        add_beat(reader, record);
+        ha_add_beat(reader, record);
     else if (kind == HA_EV_WAITING)
         add_wait(reader, record);
     else if (kind != HA_EV_IGNORED && kind != HA_EV_START && kind != HA_EV_ADDRESS)
@@ -376,7 +279,7 @@ void ha_apply_other_error(ha_reader *reader, const ha_record *record)
     if (opens_burst && has_room(fragment, HA_EV_ERROR, record->time)) {
         ha_event event;
         read_event(reader, record, HA_EV_ERROR, &event);
-        event.name = text_of(reader, record, HA_F_MODULE);
+        event.name = ha_field_text(reader, record, HA_F_MODULE);
         keep(fragment, &event);
     }
     fragment->last_error = record->time;

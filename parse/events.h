@@ -10,6 +10,8 @@ bool ha_begins_new_life(const ha_record *record);
 void ha_learn_identity(ha_reader *reader, const ha_record *record);
 void ha_apply_event(ha_reader *reader, const ha_record *record);
 
+void ha_add_beat(ha_reader *reader, const ha_record *record);
+
 /* An error that no rule knows. */
 void ha_apply_other_error(ha_reader *reader, const ha_record *record);
 

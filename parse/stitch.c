@@ -54,7 +54,7 @@ static int agreement(const life *candidate, const ha_fragment *fragment)
     int64_t init_rank = fragment->secondary && candidate->latest ? candidate->latest->init_rank : HA_NONE;
     if (ha_clash(init_rank, fragment->init_rank))
         return -1;
-    int score = 0;
+    int score = init_rank != HA_NONE && init_rank == fragment->init_rank;
     g_autoptr(GList) comms = comms_of(fragment);
     for (const GList *item = comms; item; item = item->next) {
         const ha_named_comm *comm = item->data, *known = NULL;

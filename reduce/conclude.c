@@ -1,7 +1,7 @@
 /* Diagnoses each attempt and writes it all into the result's tables, in an order that no process count changes. */
 #include <inttypes.h>
 
-#include "diagnose/diagnose.h"
+#include "conclude.h"
 
 enum { MOST_ABSENT_LISTED = 65536 };
 
@@ -98,46 +98,6 @@ static void add_processes(ha_result *result, ha_attempt *attempt)
     }
 }
 
-/* From the weakest claim to the gravest. A communicator takes the last that fits one of its lanes. */
-static const char *const comparisons[] = {"no operator lines",
-                                          "nothing to compare with",
-                                          "identical",
-                                          "aligned",
-                                          "aligned around lost lines",
-                                          "no overlap",
-                                          "differs"};
-
-static void set_comparison(ha_comm *comm, size_t grade)
-{
-    for (size_t i = grade; i < G_N_ELEMENTS(comparisons); i++)
-        if (comm->comparison == comparisons[i])
-            return;
-    comm->comparison = comparisons[grade];
-}
-
-static void grade_comms(const ha_job *job, const ha_attempt *attempt)
-{
-    HA_FOR (ha_comm, comm, attempt->comms)
-        comm->comparison = comm->ambiguous ? "name shared by several" : comparisons[0];
-    HA_FOR (ha_lane, lane, attempt->lanes) {
-        set_comparison(lane->comm, lane->parties->len < 2 ? 1 : lane->classes < 2 ? 2 : 3);
-        HA_EACH (ha_party, party, lane->parties) {
-            const ha_outcome *outcome = party->class_row == HA_NONE ? NULL : job->outcomes[party->class_row];
-            if (outcome && (outcome->gaps || !outcome->aligned))
-                set_comparison(lane->comm, outcome->aligned ? 4 : 5);
-        }
-    }
-    HA_FOR (ha_finding, finding, attempt->findings)
-        if (finding->cause == HA_OP_MISMATCH && finding->comm)
-            set_comparison(finding->comm, 6);
-}
-
-static bool was_compared(const ha_comm *comm)
-{
-    return comm->comparison == comparisons[2] || comm->comparison == comparisons[3] ||
-           comm->comparison == comparisons[4] || comm->comparison == comparisons[6];
-}
-
 static void add_comms(ha_result *result, const ha_attempt *attempt)
 {
     HA_FOR (ha_comm, comm, attempt->comms) {
@@ -193,14 +153,14 @@ static void add_operators(ha_result *result, const ha_job *job, const ha_finding
     }
     HA_EACH (ha_operator_row, row, finding->operators) {
         row->finding = number;
-        row->communicator = finding->comm->row;
+        row->communicator = finding->comm ? finding->comm->row : HA_NONE;
         g_array_append_vals(result->operators, row, 1);
     }
 }
 
 static const char *diff_command(const ha_job *job, const ha_attempt *attempt, const ha_finding *finding)
 {
-    if (attempt != job->chosen || (!finding->lane && !finding->operators->len))
+    if (attempt != job->chosen || !finding->comm || (!finding->lane && !finding->operators->len))
         return NULL;
     g_autofree char *name = ha_shell_word(finding->comm->name);
     return ha_format(ha_text_of(job), "hccl-audit diff %s --comm %s%s", job->question->inputs, name,
@@ -247,40 +207,6 @@ static void add_finding(ha_result *result, const ha_job *job, const ha_attempt *
     add_operators(result, job, finding, number);
 }
 
-static int by_setting(const void *a, const void *b)
-{
-    const ha_setting_row *left = a, *right = b;
-    HA_RETURN_UNLESS_TIED(strcmp(left->name, right->name));
-    HA_RETURN_UNLESS_TIED(HA_ORDER(right->processes, left->processes));
-    return strcmp(left->value, right->value);
-}
-
-static void add_differing_settings(ha_result *result, const ha_job *job)
-{
-    g_autoptr(GHashTable) holders = ha_lists_new();
-    g_autoptr(GHashTable) values_by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GArray) rows = HA_ARRAY(ha_setting_row);
-    HA_FOR (ha_rank, rank, job->chosen->ranks) {
-        HA_FOR (ha_log_setting, setting, rank->settings) {
-            GPtrArray *ranks = ha_list_at(holders, ha_key(setting->name, g_str_hash(setting->value), 0));
-            if (!ranks->len) {
-                g_array_append_vals(rows, &(ha_setting_row){setting->name, setting->value, 0, NULL}, 1);
-                g_hash_table_insert(
-                    values_by_name, (void *)setting->name,
-                    GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(values_by_name, setting->name)) + 1));
-            }
-            g_ptr_array_add(ranks, rank);
-        }
-    }
-    HA_EACH (ha_setting_row, row, rows) {
-        const GPtrArray *ranks = ha_list_at(holders, ha_key(row->name, g_str_hash(row->value), 0));
-        if (GPOINTER_TO_INT(g_hash_table_lookup(values_by_name, row->name)) > 1)
-            g_array_append_vals(result->settings,
-                                &(ha_setting_row){row->name, row->value, ranks->len, ha_rank_list(job, ranks)}, 1);
-    }
-    g_array_sort(result->settings, by_setting);
-}
-
 static ha_attempt_row describe_attempt(const ha_job *job, const ha_attempt *attempt)
 {
     ha_attempt_row row = {attempt->first_time, attempt->last_time, attempt->collected, .verdict = HA_CLEAN};
@@ -294,7 +220,7 @@ static ha_attempt_row describe_attempt(const ha_job *job, const ha_attempt *atte
     }
     guint compared = 0;
     HA_FOR (ha_comm, comm, attempt->comms)
-        compared += was_compared(comm);
+        compared += ha_was_compared(comm);
     row.summary =
         compared
             ? ha_format(
@@ -335,7 +261,7 @@ static void add_run(ha_result *result, const ha_job *job)
             run.operators += g_str_has_prefix(count->name, HA_OPERATOR_COUNT_PREFIX) ? count->count : 0;
     }
     HA_FOR (ha_comm, comm, attempt->comms)
-        run.communicators_compared += was_compared(comm);
+        run.communicators_compared += ha_was_compared(comm);
     g_array_append_val(result->run, run);
 }
 
@@ -346,7 +272,7 @@ ha_result *ha_conclude(ha_job *job, ha_alignment *alignment)
     HA_FOR (ha_attempt, attempt, job->attempts) {
         list_absent_ranks(job, attempt);
         ha_diagnose(job, attempt);
-        grade_comms(job, attempt);
+        ha_grade_comms(job, attempt);
         add_processes(result, attempt);
         add_comms(result, attempt);
         ha_attempt_row row = describe_attempt(job, attempt);
@@ -362,7 +288,7 @@ ha_result *ha_conclude(ha_job *job, ha_alignment *alignment)
     HA_FOR (ha_lane, lane, job->chosen->lanes)
         if (ha_same(lane->comm->name, job->question->comm))
             add_lane_view(result, job, lane, HA_NONE);
-    add_differing_settings(result, job);
+    ha_add_differing_settings(result, job);
     g_array_append_vals(result->timeline, job->chosen->timeline->data, job->chosen->timeline->len);
     g_array_append_vals(result->unread, job->summary->unread->data, job->summary->unread->len);
     add_run(result, job);

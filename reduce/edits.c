@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     int64_t taken, given, run;
-    bool full; /* the run is sure, or reaches the end of a track */
+    bool full; /* the run is sure, or reaches the end of either */
+    bool ends_track;
 } move;
 
 int64_t ha_occurrences(const ha_track *track, uint64_t key)
@@ -54,15 +55,23 @@ static move try_move(const walk *self, int64_t at, int64_t own_at, int64_t taken
     if (room < 0 || (room == 0 && taken + given > 2))
         return (move){.run = -1};
     int64_t run = run_at(self, at + taken, own_at + given, SURE_RUN);
-    return (move){taken, given, run, run == MIN(room, SURE_RUN) && (run > 0 || taken == given)};
+    return (move){taken, given, run, run == MIN(room, SURE_RUN) && (run > 0 || taken == given),
+                  own_at + given + run == self->track->length};
+}
+
+/* In a loop, a jump by whole steps also agrees, and may carry the track past the reference's end or past a change.
+ * So a jump costs its length, and reaching an end counts only if it is the track's own. */
+static int64_t worth(move each)
+{
+    int64_t jump = MAX(each.taken, each.given);
+    if (each.run >= SURE_RUN || each.run <= 0)
+        return each.run < 0 ? INT64_MIN : each.run ? 2 * SURE_RUN : each.full ? 0 : -NEAR - jump;
+    return each.run - MIN(jump, NEAR) + 1 + (each.ends_track && each.run * 4 >= jump - 1 ? PROBE : 0);
 }
 
 static void prefer(move *best, move other)
 {
-    /* A short run to the end is weak evidence for a long jump. */
-    int64_t bonus = other.full && other.run * 4 >= MAX(other.taken, other.given) - 1 ? PROBE : 0;
-    int64_t best_bonus = best->full && best->run * 4 >= MAX(best->taken, best->given) - 1 ? PROBE : 0;
-    if (other.run >= 0 && other.run + bonus > best->run + best_bonus)
+    if (worth(other) > worth(*best))
         *best = other;
 }
 

@@ -3,12 +3,14 @@
 
 enum { CHANGES_KEPT = 8, GAPS_KEPT = 3, CHANGES_TRIED = 64, DETAILED_PER_SIDE = 4 };
 
+typedef enum { CHANGE, MISSING, ADDED } departure;
+
 typedef struct {
     int64_t at;
-    enum { CHANGE, MISSING, ADDED } kind;
+    departure kind;
 } site;
 
-static int site_kind(const ha_edit *edit)
+static departure site_kind(const ha_edit *edit)
 {
     return ha_is_change(edit) ? CHANGE : edit->taken ? MISSING : ADDED;
 }
@@ -78,7 +80,7 @@ static bool take_side(const ha_aligned_lane *lane, const ha_aligned_class *class
 {
     const ha_edit *edit;
     int64_t position = ha_own_position(&class->script, where.at, &edit);
-    bool departs = edit && edit->at == where.at && site_kind(edit) == (int)where.kind;
+    bool departs = edit && edit->at == where.at && site_kind(edit) == where.kind;
     if (departs ? where.kind == CHANGE && !is_believable(lane, class, edit, count)
                 : position == HA_NONE || (edit && edit->taken))
         return false;

@@ -101,8 +101,9 @@ bool ha_clock_is_known(const ha_case *self, const ha_rank *rank);
 int64_t ha_job_time(const ha_case *self, const ha_rank *rank, int64_t time);
 bool ha_is_at_stall(const ha_case *self, int64_t time, int64_t after);
 
-/* waits.c, heartbeats.c */
+/* waits.c, stall.c, heartbeats.c */
 void ha_collect_waits(ha_case *self);
+void ha_date_stall(ha_case *self);
 void ha_collect_heartbeats(ha_case *self);
 /* Whether most ranks showed no life after a time on the reference clock. */
 static inline bool ha_nothing_followed(const ha_case *self, int64_t time)
@@ -163,6 +164,7 @@ ha_finding *ha_blame_probes_among(ha_case *self, GHashTable *ranks);
 typedef struct {
     ha_rank *ends[2];
 } ha_pair;
+void ha_add_pair(GArray *pairs, ha_rank *a, ha_rank *b);
 /* The rank that the pairs have in common; else their ends on the one host that they have in common; else all ends. */
 GPtrArray *ha_common_ends(const GArray *pairs);
 

@@ -143,7 +143,7 @@ void ha_trace_victims(ha_case *self)
     for (int node = 0; first && node < self->rank_nodes; node++)
         if (!seen[node] && ha_is_waiting(self, self->attempt->ranks->pdata[node]))
             g_ptr_array_add(rest, self->attempt->ranks->pdata[node]);
-    if (rest->len) {
+    if (first && rest->len) {
         first->victims += rest->len;
         add_level(self, first,
                   first->chain->len ? HA_AT(ha_chain_row, first->chain, first->chain->len - 1)->depth + 1 : 1, rest,

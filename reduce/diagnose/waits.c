@@ -1,4 +1,4 @@
-/* Reads each rank's events as waits: in what, for whom and since when. Then dates the stall. */
+/* Reads each rank's events as waits: in what, for whom and since when. */
 #include "case.h"
 
 #define DEFAULT_EXEC_TIMEOUT (1836 * HA_SECOND)
@@ -7,53 +7,6 @@
 #define SAME_FAILURE (120 * HA_SECOND)
 
 enum { HOST_COUNTER, DEVICE_COUNTER, AIV_COUNTER };
-
-ha_standing *ha_standing_of(ha_case *self, const ha_rank *rank)
-{
-    while (self->standings->len <= (guint)rank->index)
-        g_ptr_array_add(self->standings, g_new0(ha_standing, 1));
-    return self->standings->pdata[rank->index];
-}
-
-bool ha_is_waiting(ha_case *self, const ha_rank *rank)
-{
-    const ha_standing *standing = ha_standing_of(self, rank);
-    return standing->waits && standing->waits->len && !standing->arrival;
-}
-
-ha_comm *ha_comm_of_event(const ha_rank *rank, const ha_event *event)
-{
-    if (event->membership != HA_NONE)
-        return ((ha_member *)rank->members->pdata[event->membership])->comm;
-    /* A link's lines name no communicator until its operator fails. */
-    HA_FOR (ha_event, later, rank->events)
-        if (later->membership != HA_NONE && later->kind >= HA_EV_LINK && later->kind <= HA_EV_CHECK &&
-            later->time >= event->time && later->thread == event->thread && !ha_clash(later->rank, event->rank))
-            return ((ha_member *)rank->members->pdata[later->membership])->comm;
-    const ha_member *sole = NULL;
-    int fitting = 0;
-    HA_FOR (ha_member, member, rank->members) {
-        if (!ha_clash(member->log.rank, event->rank) &&
-            (member->log.size == HA_NONE || event->peer < member->log.size)) {
-            sole = member;
-            fitting++;
-        }
-    }
-    return fitting == 1 ? sole->comm : NULL;
-}
-
-const ha_event *ha_first_event(const ha_rank *rank, ha_event_kind kind)
-{
-    HA_FOR (ha_event, event, rank->events)
-        if (event->kind == kind)
-            return event;
-    return NULL;
-}
-
-bool ha_outlived(const ha_rank *rank, int64_t time)
-{
-    return time != HA_NONE && rank->log.progress > time + HA_MINUTE;
-}
 
 static int64_t setting_seconds(const ha_rank *rank, const char *name)
 {
@@ -334,59 +287,6 @@ static void add_waits_of(ha_case *self, ha_rank *rank)
     add_device_wait(self, rank);
 }
 
-static void drop_wait(ha_case *self, ha_wait *wait)
-{
-    g_ptr_array_remove(ha_standing_of(self, wait->who)->waits, wait);
-}
-
-/* A timeout dates the stall exactly. `report timeout` lines date it roughly, and may be left from an old pause. */
-static void date_stall(ha_case *self)
-{
-    g_autoptr(GArray) beginnings = HA_ARRAY(int64_t);
-    g_autoptr(GArray) endings = HA_ARRAY(int64_t);
-    int64_t last_report = HA_NONE;
-    HA_FOR (ha_wait, wait, self->waits) {
-        if (wait->event->kind == HA_EV_WAITING) {
-            last_report = MAX(last_report, wait->ended);
-        } else if (self->timeout == HA_NONE ||
-                   (wait->began != HA_NONE && (self->stall == HA_NONE || wait->began < self->stall))) {
-            self->stall = wait->began;
-            self->timeout = wait->timeout;
-        }
-    }
-    HA_FOR (ha_wait, wait, self->waits) {
-        if (wait->event->kind == HA_EV_WAITING && wait->ended > last_report - HA_WAIT_REPORT_GAP) {
-            g_array_append_val(beginnings, wait->began);
-            g_array_append_val(endings, wait->ended);
-            ha_fill(&self->timeout, wait->timeout);
-        }
-    }
-    ha_fill(&self->stall, ha_median(beginnings));
-    int64_t usual_end = ha_median(endings);
-    HA_FOR (ha_wait, wait, self->waits) {
-        if (wait->event->kind == HA_EV_WAITING && wait->ended < self->stall + HA_MINUTE)
-            drop_wait(self, wait);
-        else if (wait->event->kind == HA_EV_WAITING)
-            ha_standing_of(self, wait->who)->lapsed = wait->ended < usual_end - HA_WAIT_REPORT_GAP;
-    }
-}
-
-/* Whether most ranks have since worked on or ended in good order, so that old waits are history for all. */
-static bool job_moved_on(ha_case *self)
-{
-    int64_t last_wait = HA_NONE;
-    guint moved = 0;
-    HA_FOR (ha_wait, wait, self->waits) {
-        if (wait->event->kind != HA_EV_WAITING)
-            return false;
-        last_wait = MAX(last_wait, wait->ended);
-    }
-    HA_FOR (ha_rank, rank, self->attempt->ranks)
-        moved += ha_job_time(self, rank, MAX(rank->log.progress, rank->log.finished)) > last_wait &&
-                 !ha_is_waiting(self, rank);
-    return moved * 2 > self->attempt->collected;
-}
-
 static ha_rank *peer_of(ha_case *self, const ha_wait *wait)
 {
     const ha_event *event = wait->event;
@@ -404,13 +304,7 @@ void ha_collect_waits(ha_case *self)
     for (guint i = 0; i < self->attempt->collected; i++)
         add_waits_of(self, self->attempt->ranks->pdata[i]);
     ha_calibrate_by_waits(self);
-    if (job_moved_on(self)) {
-        HA_FOR (ha_wait, wait, self->waits)
-            drop_wait(self, wait);
-        return;
-    }
-    date_stall(self);
-    self->hung = self->waits->len > 0;
+    ha_date_stall(self);
     HA_FOR (ha_wait, wait, self->waits)
         if (wait->kind == HA_IN_LINK || wait->kind == HA_IN_TRANSFER)
             wait->peer = peer_of(self, wait);
