@@ -188,6 +188,8 @@ static bool complete_checks(ha_fragment *fragment, const ha_event *link)
         if (check->detail || ha_clash(check->peer, link->peer))
             continue;
         check->peer = link->peer;
+        check->peer_server = link->peer_server;
+        check->peer_device = link->peer_device;
         check->rank = link->rank;
         check->tag = link->tag;
         check->detail = link->text;

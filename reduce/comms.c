@@ -187,6 +187,11 @@ static void find_world(ha_attempt *attempt)
         return;
     attempt->not_collected = MAX(attempt->not_collected, width_of(widest) - users);
     bool usual_name = ha_same(widest->name, "hccl_world_group") || ha_same(widest->name, "group_name_0");
+    /* Members of unknown rank may belong to several groups with one name. */
+    bool counted_only = widest->size == HA_NONE || widest->size < width_of(widest);
+    if (counted_only && !usual_name && !ha_is_root_id(widest->name) &&
+        rank_at(widest->members, widest->members->len - 1) == HA_NONE)
+        return;
     if (width_of(widest) < (in_comms ? in_comms : users) && !(usual_name && widest->size == HA_NONE))
         return;
     attempt->world = widest;

@@ -47,3 +47,14 @@ bool ha_outlived(const ha_rank *rank, int64_t time)
 {
     return time != HA_NONE && rank->log.progress > time + HA_MINUTE;
 }
+
+ha_rank *ha_peer_of(ha_case *self, const ha_rank *rank, const ha_comm *comm, int64_t comm_rank, const ha_event *event)
+{
+    const ha_member *member = comm ? ha_member_at(comm, comm_rank) : NULL;
+    ha_rank *peer = member ? member->who : NULL;
+    if (!peer && event->peer_device != HA_NONE)
+        peer = ha_rank_at_address(self->job, self->attempt, event->peer_server ? event->peer_server : rank->log.server,
+                                  event->peer_device);
+    peer = peer ? peer : ha_rank_in_comm(self->job, self->attempt, comm, comm_rank);
+    return peer == rank ? NULL : peer;
+}

@@ -91,6 +91,8 @@ typedef struct {
 ha_standing *ha_standing_of(ha_case *self, const ha_rank *rank);
 bool ha_is_waiting(ha_case *self, const ha_rank *rank);
 ha_comm *ha_comm_of_event(const ha_rank *rank, const ha_event *event);
+/* The other end, by its rank in `comm` or by the address in the event; NULL if it cannot be said. */
+ha_rank *ha_peer_of(ha_case *self, const ha_rank *rank, const ha_comm *comm, int64_t comm_rank, const ha_event *event);
 const ha_event *ha_first_event(const ha_rank *rank, ha_event_kind kind);
 
 /* clocks.c */

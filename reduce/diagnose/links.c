@@ -63,14 +63,14 @@ void ha_blame_failed_checks(ha_case *self)
     g_autoptr(GPtrArray) loggers = g_ptr_array_new();
     const ha_rank *logger = NULL;
     const ha_event *best = NULL;
+    bool both_sides = false;
     for (guint i = 0; i < self->attempt->collected; i++) {
         ha_rank *rank = self->attempt->ranks->pdata[i];
         HA_FOR (ha_event, event, rank->events) {
             if (!is_check(event))
                 continue;
-            ha_rank *peer = event->peer_server
-                                ? ha_rank_at_address(self->job, self->attempt, event->peer_server, event->peer_device)
-                                : ha_rank_in_comm(self->job, self->attempt, ha_comm_of_event(rank, event), event->peer);
+            ha_rank *peer = ha_peer_of(self, rank, ha_comm_of_event(rank, event), event->peer, event);
+            both_sides |= best && ha_same(best->name, event->name) && ha_text_clash(best->value, event->value);
             if (peer)
                 ha_add_pair(pairs, rank, peer);
             g_ptr_array_add(loggers, rank);
@@ -91,8 +91,8 @@ void ha_blame_failed_checks(ha_case *self)
     if (setting)
         finding->next_step = ha_format(self->text, "Make %s the same on every rank.", setting);
     if (!pairs->len) {
-        /* With no peer named, one logger alone may well be the correct end. */
-        if (loggers->pdata[0] != loggers->pdata[loggers->len - 1])
+        /* With no peer known, loggers that all have one value may all be correct. */
+        if (both_sides)
             ha_suspect_all(self, finding, loggers);
     } else if (!setting || !suspect_rare_setting(self, finding, pairs, setting)) {
         g_autoptr(GPtrArray) common = ha_common_ends(pairs);

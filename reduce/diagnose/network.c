@@ -16,7 +16,10 @@ static bool is_accounted_for(ha_case *self, const ha_rank *peer, int64_t time)
     bool torn_down = self->stall == HA_NONE &&
                      (standing->lost || peer->log.finished != HA_NONE ||
                       (peer->collected && ha_job_time(self, peer, peer->log.last_time) < time - HA_SECOND));
-    return standing->blamed_in || standing->exited || standing->own_error || torn_down;
+    /* A peer that was only cut off would wait like the others. */
+    bool fell_silent = self->reports_waits && self->hung && peer->collected && !standing->waits && !peer->log.partial &&
+                       (!ha_clock_is_known(self, peer) || ha_job_time(self, peer, peer->log.last_time) < time);
+    return fell_silent || standing->blamed_in || standing->exited || standing->own_error || torn_down;
 }
 
 typedef struct {
@@ -43,7 +46,8 @@ static void collect_cqe_errors(ha_case *self, complaints *all)
             int64_t time = ha_job_time(self, rank, event->time);
             if (event->kind != HA_EV_CQE || ha_outlived(rank, event->time) ||
                 !ha_is_at_stall(self, time, HA_AFTER_STALL) ||
-                (!self->hung && (rank->log.finished != HA_NONE || time > self->idle_since)))
+                (!self->hung &&
+                 (rank->log.finished != HA_NONE || time > self->idle_since || !ha_nothing_followed(self, time))))
                 continue;
             ha_rank *peer = cqe_peer(self, event);
             if (peer ? !is_accounted_for(self, peer, time) : !names_peer && !ha_is_explained(self))

@@ -287,18 +287,6 @@ static void add_waits_of(ha_case *self, ha_rank *rank)
     add_device_wait(self, rank);
 }
 
-static ha_rank *peer_of(ha_case *self, const ha_wait *wait)
-{
-    const ha_event *event = wait->event;
-    const ha_member *member = wait->comm ? ha_member_at(wait->comm, wait->peer_rank) : NULL;
-    ha_rank *peer = member ? member->who : NULL;
-    if (!peer && event->peer_device != HA_NONE)
-        peer = ha_rank_at_address(self->job, self->attempt,
-                                  event->peer_server ? event->peer_server : wait->who->log.server, event->peer_device);
-    peer = peer ? peer : ha_rank_in_comm(self->job, self->attempt, wait->comm, wait->peer_rank);
-    return peer == wait->who ? NULL : peer;
-}
-
 void ha_collect_waits(ha_case *self)
 {
     for (guint i = 0; i < self->attempt->collected; i++)
@@ -307,5 +295,5 @@ void ha_collect_waits(ha_case *self)
     ha_date_stall(self);
     HA_FOR (ha_wait, wait, self->waits)
         if (wait->kind == HA_IN_LINK || wait->kind == HA_IN_TRANSFER)
-            wait->peer = peer_of(self, wait);
+            wait->peer = ha_peer_of(self, wait->who, wait->comm, wait->peer_rank, wait->event);
 }
