@@ -70,6 +70,7 @@ typedef struct {
     ha_attempt *attempt;
     ha_store *text;
     int64_t *clock_errors; /* per host; HA_UNKNOWN_CLOCK if nothing relates it to the others */
+    int64_t clock_doubt;   /* how far off they may still be */
     GPtrArray *waits;
     GArray *heartbeats; /* of ha_heartbeat, by time */
     GPtrArray *standings;

@@ -85,6 +85,7 @@ void ha_calibrate_by_waits(ha_case *self)
             continue;
         int64_t error = stalls[host] - usual;
         self->clock_errors[host] = ABS(error) < STALL_SPREAD ? 0 : error;
+        self->clock_doubt = hosts > 1 ? 2 * STALL_SPREAD : 0;
     }
     HA_FOR (ha_wait, wait, self->waits) {
         wait->began = ha_job_time(self, wait->who, wait->began);

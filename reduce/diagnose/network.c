@@ -17,8 +17,9 @@ static bool is_accounted_for(ha_case *self, const ha_rank *peer, int64_t time)
                      (standing->lost || peer->log.finished != HA_NONE ||
                       (peer->collected && ha_job_time(self, peer, peer->log.last_time) < time - HA_SECOND));
     /* A peer that was only cut off would wait like the others. */
-    bool fell_silent = self->reports_waits && self->hung && peer->collected && !standing->waits && !peer->log.partial &&
-                       (!ha_clock_is_known(self, peer) || ha_job_time(self, peer, peer->log.last_time) < time);
+    bool fell_silent =
+        self->reports_waits && self->hung && peer->collected && !ha_is_waiting(self, peer) && !peer->log.partial &&
+        (!ha_clock_is_known(self, peer) || ha_job_time(self, peer, peer->log.last_time) < time + self->clock_doubt);
     return fell_silent || standing->blamed_in || standing->exited || standing->own_error || torn_down;
 }
 

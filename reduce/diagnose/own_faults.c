@@ -204,7 +204,7 @@ static bool has_exited(ha_case *self, const ha_rank *rank)
             heartbeat->time < standing->lost->time + HA_BEFORE_STALL)
             return false;
     return !ha_clock_is_known(self, rank) || standing->lost->time == HA_NONE ||
-           ha_job_time(self, rank, rank->log.last_time) <= standing->lost->time + LAST_BREATH;
+           ha_job_time(self, rank, rank->log.last_time) <= standing->lost->time + LAST_BREATH + self->clock_doubt;
 }
 
 void ha_blame_exits(ha_case *self)
