@@ -135,7 +135,7 @@ static void note_comm(ha_reader *reader, ha_fragment *fragment, const ha_event *
     }
     bool initialises = event->kind == HA_EV_INIT_ENTRY || event->kind == HA_EV_INIT_DONE;
     if (initialises || event->kind == HA_EV_DESTROY)
-        ha_forget_templates(reader);
+        ha_unbind_templates(reader);
     if (initialises && comm->has_operators) {
         *comm = (ha_named_comm){comm->name, HA_NONE, comm->generation + 1, false};
     }

@@ -14,6 +14,7 @@ ha_reader *ha_reader_new(const ha_parse_options *options)
 {
     ha_reader *reader = g_new0(ha_reader, 1);
     reader->options = options;
+    reader->last_of_process = reader->last_by_process;
     reader->rules = options->rules;
     reader->kernels = ha_best_kernels();
     reader->matcher = ha_matcher_new(options->rules);
@@ -196,7 +197,7 @@ void ha_read_lines(ha_reader *reader, const char *path, ha_stream *text)
     if (reader->is_plog && reader->current->process.first_time == HA_NONE && bytes > LONGEST_HEADER)
         reader->problem = "it holds no log record, as when a crash has zeroed it";
 
-    ha_forget_templates(reader);
+    ha_unbind_templates(reader);
     g_clear_pointer(&reader->console, ha_console_finish);
     for (guint i = reader->first_fragment; i < reader->fragments->len; i++) {
         ha_fragment *fragment = reader->fragments->pdata[i];

@@ -17,8 +17,11 @@ typedef struct {
     int64_t time, thread, line;
 } ha_open_error;
 
+enum { HA_PROCESS_BITS = 10 };
+
 typedef struct ha_reader {
     struct ha_template *last_template;
+    uint64_t binding;
     int64_t line; /* lines finished so far in this file */
     char minute_text[HA_MINUTE_TEXT];
     int64_t minute_ms;
@@ -45,6 +48,7 @@ typedef struct ha_reader {
     ha_fragment *current;     /* of a plog */
     ha_open_error open_error; /* of a plog */
     struct ha_console *console;
+    struct ha_template *last_by_process[1 << HA_PROCESS_BITS], **last_of_process; /* on a console */
 } ha_reader;
 
 ha_reader *ha_reader_new(const ha_parse_options *options);

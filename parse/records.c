@@ -65,7 +65,7 @@ static bool place_record(line_state *state, ha_record *record)
         ha_fragment *next = ha_reader_add_fragment(reader, record->fragment->group, record->fragment->process.pid);
         if (!next)
             return false;
-        ha_forget_templates(reader);
+        ha_unbind_templates(reader);
         next->fresh = match->kind == HA_RECORD_PLAIN;
         record->fragment = *slot = next;
     }

@@ -18,14 +18,16 @@
     X(HA_F_JOB_RANK, "job_rank")                                                                                       \
     X(HA_F_OWN, "own")                                                                                                 \
     X(HA_F_PHY, "phy")                                                                                                 \
-    X(HA_F_LOGIC, "logic") X(HA_F_IP, "ip") X(HA_F_NIC, "nic") X(HA_F_COMM, "comm") X(HA_F_RANK, "rank")               \
-        X(HA_F_SIZE, "size") X(HA_F_ROOT_ID, "root_id") X(HA_F_ENTRY, "entry") X(HA_F_OP, "op") X(HA_F_TOOK, "took")   \
-            X(HA_F_TAG, "tag") X(HA_F_COUNT, "count") X(HA_F_RECV_COUNT, "recv_count") X(HA_F_TYPE, "type")            \
-                X(HA_F_RECV_TYPE, "recv_type") X(HA_F_REDUCE, "reduce") X(HA_F_ROOT, "root") X(HA_F_PEER, "peer")      \
-                    X(HA_F_PAIR_TAG, "pair_tag") X(HA_F_STREAM, "stream") X(HA_F_INDEX, "index")                       \
-                        X(HA_F_SINCE, "since") X(HA_F_TIMEOUT, "timeout") X(HA_F_NAME, "name") X(HA_F_VALUE, "value")  \
-                            X(HA_F_OTHER_VALUE, "other_value") X(HA_F_SERVER, "server") X(HA_F_DEVICE, "device")       \
-                                X(HA_F_PEER_SERVER, "peer_server") X(HA_F_PEER_DEVICE, "peer_device")
+    X(HA_F_LOGIC, "logic")                                                                                             \
+    X(HA_F_IP, "ip")                                                                                                   \
+    X(HA_F_NIC, "nic") X(HA_F_COMM, "comm") X(HA_F_RANK, "rank") X(HA_F_SIZE, "size") X(HA_F_ROOT_ID, "root_id")       \
+        X(HA_F_ENTRY, "entry") X(HA_F_OP, "op") X(HA_F_TOOK, "took") X(HA_F_TAG, "tag") X(HA_F_COUNT, "count")         \
+            X(HA_F_RECV_COUNT, "recv_count") X(HA_F_TYPE, "type") X(HA_F_RECV_TYPE, "recv_type")                       \
+                X(HA_F_REDUCE, "reduce") X(HA_F_ROOT, "root") X(HA_F_PEER, "peer") X(HA_F_PAIR_TAG, "pair_tag")        \
+                    X(HA_F_STREAM, "stream") X(HA_F_INDEX, "index") X(HA_F_SINCE, "since") X(HA_F_TIMEOUT, "timeout")  \
+                        X(HA_F_NAME, "name") X(HA_F_VALUE, "value") X(HA_F_OTHER_VALUE, "other_value")                 \
+                            X(HA_F_SERVER, "server") X(HA_F_DEVICE, "device") X(HA_F_PEER_SERVER, "peer_server")       \
+                                X(HA_F_PEER_DEVICE, "peer_device")
 
 typedef enum { HA_FIELDS(HA_AS_ENUM) HA_FIELD_COUNT } ha_field;
 

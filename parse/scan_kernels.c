@@ -2,7 +2,7 @@
 #include "template.h"
 #include "vector.h"
 
-enum { ANCHOR_SPAN = 4, PREFETCH_AHEAD = 1024 };
+enum { ANCHOR_SPAN = 4, PREFETCH_AHEAD = 1024, LONGEST_PREFIX = 256 };
 
 /* An anchor is two bytes, four apart. These are zero where one starts. */
 static inline ha_vector anchor(ha_vector first, ha_vector second, ha_vector wanted_first, ha_vector wanted_second)
@@ -133,7 +133,7 @@ static inline __attribute__((always_inline)) const char *follow(ha_reader *reade
 {
     ha_template *last = reader->last_template;
     int64_t line = reader->line;
-    while (template && at < end) {
+    while (template && template->binding == reader->binding && at < end) {
         int64_t count = template->call.count;
         const char *next = fit(template, at, &count);
         if (!next || !ha_replay_call(reader, &template->call, count, line + 1, at + template->time_offset))
@@ -175,12 +175,42 @@ static const char *next_candidate(ha_reader *reader, const char *at, const char 
     return at;
 }
 
+/* Where the last template of a console line's process is kept, going by the text before the comma after its pid. */
+static inline ha_template **last_of_process(ha_reader *reader, const char *line)
+{
+    size_t size = 0;
+    uint64_t commas = 0, hash = 0, word;
+    for (; !(commas = ha_where(ha_load(line + size), ',')) && size < LONGEST_PREFIX;)
+        size += HA_WIDTH;
+    size += commas ? (size_t)__builtin_ctzll(commas) : 0;
+    for (; size >= sizeof word; size -= sizeof word) {
+        memcpy(&word, line + size - sizeof word, sizeof word);
+        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return &reader->last_by_process[hash >> (64 - HA_PROCESS_BITS)];
+}
+
+/* Processes interleave at random, but each keeps to its own loop. */
+static const char *run_console(ha_reader *reader, const char *at, const char *end)
+{
+    for (const char *tried = NULL; at < end && at != tried;) {
+        *reader->last_of_process = reader->last_template;
+        reader->last_of_process = last_of_process(reader, at);
+        reader->last_template = *reader->last_of_process;
+        tried = at;
+        at = follow_any(reader, 0, at, at + 1);
+    }
+    return at;
+}
+
 static const char *run(ha_reader *reader, const char *at, const char *end)
 {
+    if (!reader->is_plog)
+        return run_console(reader, at, end);
     /* Where operator lines follow each other, a miss is most likely another of them. */
     for (int first = 0; at < end;) {
         const char *next = reader->amid_chatter ? at : follow_any(reader, first, at, end);
-        if (next == at && reader->is_plog) {
+        if (next == at) {
             const char *candidate = next_candidate(reader, at, end);
             bool tried = !reader->amid_chatter && candidate == at;
             reader->amid_chatter = candidate != at;

@@ -61,7 +61,8 @@ static void find_values(outline *line, const ha_match *match, const ha_bound_cal
     }
 }
 
-/* Equal for lines that differ only in their time and values. Nothing but speed depends on that. */
+/* Equal for lines that differ only in their time and values. Nothing but speed depends on that, since a template
+ * is drawn again from each line that it is bound by. */
 static uint64_t key_of(const outline *line, const ha_bound_call *call)
 {
     char rest[LONGEST_LINE], *end = mempcpy(rest, line->text, line->time.start);
@@ -71,7 +72,8 @@ static uint64_t key_of(const outline *line, const ha_bound_call *call)
         end = mempcpy(end, line->text + from, span.start - from);
         from = (size_t)span.start + span.size;
     }
-    return XXH3_64bits_withSeed(rest, (size_t)(end - rest), (uintptr_t)call->channel + call->shape.hash_low);
+    return XXH3_64bits_withSeed(rest, (size_t)(end - rest),
+                                (call->comm ? g_str_hash(call->comm->name) : 0) + call->shape.hash_low);
 }
 
 static void allow(uint8_t *lows, uint8_t *spreads, ha_span span, char highest)
@@ -112,26 +114,28 @@ static bool draw(ha_template *template, const outline *line)
         start = (size_t)span.start + span.size;
     }
     template->loose = line->loose;
+    template->time_offset = line->time.start;
     return true;
 }
 
-/* A known line that did not fit has another count, or a value of another length. That becomes a slot. */
-static void loosen(ha_template *template, outline *line, int64_t count)
+/* A known line that did not fit has another count, or a value of another length. That becomes a slot, if there is room.
+ */
+static bool loosen(ha_template *template, outline *line, int64_t count)
 {
     line->loose |= template->loose;
     for (size_t i = 0; i < line->count; i++)
         line->loose |= (uint32_t)(line->spans[i].size != template->value_sizes[i] ||
                                   (line->slots[i] == HA_SLOT_COUNT && count != template->call.count))
                        << i;
-    if (line->loose != template->loose)
-        draw(template, line);
+    line->loose &= (1U << line->count) - 1;
+    return draw(template, line);
 }
 
 static ha_template *make_template(const outline *line, const ha_bound_call *call)
 {
     size_t capacity = 2 * (line->size + HA_SEGMENTS * HA_RANGE_BLOCK);
     ha_template *template = g_aligned_alloc(1, sizeof *template + capacity, HA_RANGE_BLOCK);
-    *template = (ha_template){.call = *call, .time_offset = line->time.start, .capacity = capacity};
+    *template = (ha_template){.call = *call, .capacity = capacity};
     if (draw(template, line))
         return template;
     g_aligned_free(template);
@@ -159,6 +163,13 @@ static bool is_regular(const ha_match *match, const char *text)
     return match->fields[HA_F_TIME].size == FULL_TIME && time[19] == '.' && time[23] == '.' && counts_in_order;
 }
 
+static void drop_templates(ha_reader *reader)
+{
+    reader->last_template = NULL;
+    g_hash_table_remove_all(reader->templates);
+    memset(reader->last_by_process, 0, sizeof reader->last_by_process);
+}
+
 void ha_learn_template(ha_reader *reader, const ha_match *match, const char *text, const ha_bound_call *call)
 {
     const char *newline = rawmemchr(text + match->record.start + match->record.size, '\n');
@@ -171,20 +182,16 @@ void ha_learn_template(ha_reader *reader, const ha_match *match, const char *tex
     void *key = GSIZE_TO_POINTER(key_of(&line, call));
     ha_template *template = g_hash_table_lookup(reader->templates, key);
     if (template) {
-        loosen(template, &line, call->count);
+        if (!loosen(template, &line, call->count))
+            return;
+        template->call = *call;
     } else {
         if (g_hash_table_size(reader->templates) == MOST_TEMPLATES)
-            ha_forget_templates(reader);
+            drop_templates(reader);
         if (!(template = make_template(&line, call)))
             return;
         g_hash_table_insert(reader->templates, key, template);
     }
+    template->binding = reader->binding;
     link_after_last(reader, template);
-}
-
-void ha_forget_templates(ha_reader *reader)
-{
-    reader->last_template = NULL;
-    if (reader->templates)
-        g_hash_table_remove_all(reader->templates);
 }

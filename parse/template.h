@@ -20,6 +20,7 @@ typedef struct ha_template {
     uint32_t time_offset;
     uint32_t second_thoughts; /* how often the second successor has followed */
     uint64_t uses;
+    uint64_t binding; /* `call` holds only while this is the reader's */
 
     ha_bound_call call;
     size_t capacity; /* of `ranges` */
@@ -56,7 +57,11 @@ static inline void ha_template_note_choice(ha_template *template, int successor)
  * The line is followed by its line ending. The reader owns its templates. */
 void ha_learn_template(ha_reader *reader, const ha_match *match, const char *text, const ha_bound_call *call);
 
-/* Must be called before a channel that templates are bound to is closed. */
-void ha_forget_templates(ha_reader *reader);
+/* Must be called before a channel that templates are bound to is closed. Each is bound anew by its next line, and
+ * keeps what it has learned, so a rotated log is not learned again file by file. */
+static inline void ha_unbind_templates(ha_reader *reader)
+{
+    reader->binding++;
+}
 
 #endif

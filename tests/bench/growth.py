@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Time and memory at ten times the size, in one process with one thread."""
 
 import shutil

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Times all else that users call: parallel runs, saved forms, a cold cache, site rules and the other commands."""
 
 import os

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """A whole audit against ripgrep counting the usual keywords, and against plain read."""
 
 import shutil
