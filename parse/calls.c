@@ -82,6 +82,8 @@ static bool bind_item(ha_reader *reader, const ha_record *record, ha_bound_call 
     bool receives = ha_number(record->match, record->line, HA_F_VALUE);
     call->role = HA_CALL_ITEM;
     call->comm = record->fragment->batch;
+    /* Its batch began in the previous file, or that line was lost. */
+    record->fragment->process.lost_lines += !call->comm;
     return call->comm && peer != HA_NONE && read_arguments(record, HA_OP_SEND, call) &&
            open_channel(reader, call, receives ? HA_RECEIVES : HA_SENDS, peer, HA_NONE);
 }

@@ -9,25 +9,19 @@
 #include "parse.h"
 
 /* The group names that patterns may use. own, phy, logic, ip and nic identify the writing process in any rule. */
-#define HA_FIELDS(X)                                                                                                   \
-    X(HA_F_LEVEL, "level")                                                                                             \
-    X(HA_F_MODULE, "module")                                                                                           \
-    X(HA_F_PID, "pid")                                                                                                 \
-    X(HA_F_TIME, "time")                                                                                               \
-    X(HA_F_THREAD, "thread")                                                                                           \
-    X(HA_F_JOB_RANK, "job_rank")                                                                                       \
-    X(HA_F_OWN, "own")                                                                                                 \
-    X(HA_F_PHY, "phy")                                                                                                 \
-    X(HA_F_LOGIC, "logic")                                                                                             \
-    X(HA_F_IP, "ip")                                                                                                   \
-    X(HA_F_NIC, "nic") X(HA_F_COMM, "comm") X(HA_F_RANK, "rank") X(HA_F_SIZE, "size") X(HA_F_ROOT_ID, "root_id")       \
-        X(HA_F_ENTRY, "entry") X(HA_F_OP, "op") X(HA_F_TOOK, "took") X(HA_F_TAG, "tag") X(HA_F_COUNT, "count")         \
-            X(HA_F_RECV_COUNT, "recv_count") X(HA_F_TYPE, "type") X(HA_F_RECV_TYPE, "recv_type")                       \
-                X(HA_F_REDUCE, "reduce") X(HA_F_ROOT, "root") X(HA_F_PEER, "peer") X(HA_F_PAIR_TAG, "pair_tag")        \
-                    X(HA_F_STREAM, "stream") X(HA_F_INDEX, "index") X(HA_F_SINCE, "since") X(HA_F_TIMEOUT, "timeout")  \
-                        X(HA_F_NAME, "name") X(HA_F_VALUE, "value") X(HA_F_OTHER_VALUE, "other_value")                 \
-                            X(HA_F_SERVER, "server") X(HA_F_DEVICE, "device") X(HA_F_PEER_SERVER, "peer_server")       \
-                                X(HA_F_PEER_DEVICE, "peer_device")
+// clang-format off
+#define HA_FIELDS(X) \
+    X(HA_F_LEVEL, "level") X(HA_F_MODULE, "module") X(HA_F_PID, "pid") X(HA_F_TIME, "time") \
+    X(HA_F_THREAD, "thread") X(HA_F_JOB_RANK, "job_rank") X(HA_F_OWN, "own") X(HA_F_PHY, "phy") \
+    X(HA_F_LOGIC, "logic") X(HA_F_IP, "ip") X(HA_F_NIC, "nic") X(HA_F_COMM, "comm") \
+    X(HA_F_RANK, "rank") X(HA_F_SIZE, "size") X(HA_F_ROOT_ID, "root_id") X(HA_F_ENTRY, "entry") \
+    X(HA_F_OP, "op") X(HA_F_TOOK, "took") X(HA_F_TAG, "tag") X(HA_F_COUNT, "count") \
+    X(HA_F_RECV_COUNT, "recv_count") X(HA_F_TYPE, "type") X(HA_F_RECV_TYPE, "recv_type") X(HA_F_REDUCE, "reduce") \
+    X(HA_F_ROOT, "root") X(HA_F_PEER, "peer") X(HA_F_PAIR_TAG, "pair_tag") X(HA_F_STREAM, "stream") \
+    X(HA_F_INDEX, "index") X(HA_F_SINCE, "since") X(HA_F_TIMEOUT, "timeout") X(HA_F_NAME, "name") \
+    X(HA_F_VALUE, "value") X(HA_F_OTHER_VALUE, "other_value") X(HA_F_SERVER, "server") X(HA_F_DEVICE, "device") \
+    X(HA_F_PEER_SERVER, "peer_server") X(HA_F_PEER_DEVICE, "peer_device")
+// clang-format on
 
 typedef enum { HA_FIELDS(HA_AS_ENUM) HA_FIELD_COUNT } ha_field;
 

@@ -242,7 +242,7 @@ static void judge_changes(walk *self, bool from_heads)
             from_heads || edit->at - script->start >= ANCHOR_RUN || (intact && script->end > edit->at + PROBE);
         bool sure_of_phase = from_heads || (self->reference->class->finished && self->track->class->finished);
         edit->anchored = anchored;
-        edit->may_be_loss = !(intact && anchored && (novel || sure_of_phase));
+        edit->may_be_loss = !(intact && anchored && (novel || (sure_of_phase && edit->taken == 1)));
         edit->believable = !edit->may_be_loss || edit->taken == 1;
     }
 }

@@ -110,6 +110,7 @@ void ha_find_lanes(ha_job *job, ha_attempt *attempt);
 ha_rank *ha_rank_new(ha_job *job, const ha_log_process *log);
 ha_attempt *ha_attempt_new(void);
 
+bool ha_has_lost_lines(const ha_attempt *attempt);
 bool ha_is_asked_for(const ha_question *question, const ha_member *member);
 
 /* Whether it ever used HCCL. Child processes and single-card jobs log too. */

@@ -92,7 +92,7 @@ static int64_t add_classes(const ha_job *job, ha_lane *lane, ha_class like, ha_p
     return operators;
 }
 
-static bool has_lost_lines(const ha_attempt *attempt)
+bool ha_has_lost_lines(const ha_attempt *attempt)
 {
     HA_FOR (ha_rank, rank, attempt->ranks)
         if (rank->log.lost_lines || rank->log.partial)
@@ -107,7 +107,7 @@ void ha_job_plan(ha_job *job, int owners, ha_plan *plan)
     g_autofree int64_t *loads = g_new0(int64_t, (size_t)owners);
     int64_t number = 0;
     HA_FOR (ha_attempt, attempt, job->attempts) {
-        ha_class like = {.stalled = has_waits(attempt), .lossy = has_lost_lines(attempt)};
+        ha_class like = {.stalled = has_waits(attempt), .lossy = ha_has_lost_lines(attempt)};
         HA_FOR (ha_lane, lane, attempt->lanes) {
             like.lane = number++;
             like.shown = attempt == job->chosen && ha_same(lane->comm->name, question->comm) ? 0 : HA_NONE;

@@ -71,7 +71,7 @@ static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *c
     bool foreign = (order >= 0 && edit->foreign_to_reference) || (order <= 0 && edit->foreign_to_track);
     ha_op theirs = call_at(lane->reference, edit->at).op, ours = call_at(class, edit->own_at).op;
     return foreign && ((theirs.kind == ours.kind && theirs.count == ours.count) ||
-                       (edit->anchored && count.all > 3 && !count.reference_lost_line));
+                       (edit->anchored && class->track.class->stalled && count.all > 3 && !count.reference_lost_line));
 }
 
 /* Fills a side's position and presence. Returns false if the class has no say at this site. */
@@ -126,6 +126,7 @@ static bool add_site(ha_aligned_lane *lane, site where, int64_t number)
             like_reference = departs ? like_reference : side;
         } else {
             side.key = like_reference.key;
+            side.text = like_reference.text;
             side.habit = like_reference.habit;
         }
         side.position++;

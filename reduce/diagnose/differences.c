@@ -244,6 +244,10 @@ void ha_blame_changed_operators(ha_case *self)
         if (is_gap(vote) || (self->stall != HA_NONE && time > self->stall + MIN(self->timeout, HA_BEFORE_STALL)))
             continue;
         bool ran_on = !self->hung || came_before_failure(vote) || !ha_is_at_stall(self, time, HA_BEFORE_STALL);
+        /* No job outlives a different operator, so with lines lost that is a slip of the alignment. */
+        bool other_operator = strncmp(vote->odd->text, vote->usual->text, strcspn(vote->odd->text, " ") + 1) != 0;
+        if (ran_on && other_operator && ha_has_lost_lines(self->attempt))
+            continue;
         if (!is_already_told(self, vote, ran_on) && self->attempt->findings->len < MOST_FINDINGS)
             blame(self, vote, ran_on);
     }
@@ -285,9 +289,8 @@ bool ha_skipped_operator(ha_case *self, const ha_rank *rank, const ha_comm *comm
 void ha_blame_gaps(ha_case *self)
 {
     const ballot *first = NULL;
-    HA_FOR (ha_rank, rank, self->attempt->ranks)
-        if (rank->log.lost_lines || rank->log.partial)
-            return;
+    if (ha_has_lost_lines(self->attempt))
+        return;
     HA_EACH (ballot, vote, self->ballots) {
         if (!is_gap(vote))
             continue;

@@ -140,7 +140,7 @@ static const ha_event *fatal_soft_error(ha_case *self, const ha_rank *rank)
         return NULL;
     HA_FOR (ha_event, event, rank->events) {
         int64_t time = ha_job_time(self, rank, event->time);
-        bool pointed_at = standing->awaited_by || standing->lost || self->reports_waits;
+        bool pointed_at = standing->awaited_by || standing->lost || (self->reports_waits && !ha_is_orphan(rank));
         bool timely = self->hung ? !ha_clock_is_known(self, rank) || ha_is_at_stall(self, time, SAME_MOMENT)
                                  : ABS(standing->lost->time - time) < HA_AFTER_STALL;
         if ((event->kind == HA_EV_MEMORY || (event->kind == HA_EV_ERROR && self->hung)) && pointed_at && timely &&
