@@ -176,6 +176,9 @@ ha_rank *ha_rank_at_address(ha_job *job, ha_attempt *attempt, const char *server
     bool all_known = attempt->world && attempt->world->size == attempt->world->members->len;
     if (rank || (all_known && attempt->addresses >= attempt->world->size))
         return rank;
+    /* It may be any of that host's ranks whose physical id is unknown. */
+    if (g_hash_table_lookup_extended(attempt->by_address, ha_key(server, HA_NONE, 0), NULL, (void **)&rank) && !rank)
+        return NULL;
     int64_t number = world_rank_at(attempt, server, device);
     rank = number == HA_NONE ? NULL : absent_world_rank(job, attempt, number);
     if (!rank || ha_text_clash(rank->log.server, server) || ha_clash(rank->log.device, device))
