@@ -207,6 +207,12 @@ static void judge_knot(ha_case *self, const knot *tangle, bool last_resort)
     /* Two ends that agree on a transfer may be held up by other streams, or differ in what no report shows. */
     if (is_one_transfer(loop) && (!last_resort || ((ha_wait *)loop->pdata[0])->op.count == HA_NONE))
         return;
+    /* Ranks in one batch name each other, whichever item holds them up. */
+    bool all_batches = true;
+    HA_FOR (ha_wait, wait, loop)
+        all_batches &= wait->op.kind == HA_OP_BATCH;
+    if (all_batches)
+        return;
     g_autoptr(GPtrArray) keystones = find_keystones(self, tangle, cycle);
     ha_finding *finding = vote_on_link_operators(self, loop);
     finding = finding ? finding : ha_blame_probes_among(self, members);

@@ -244,9 +244,9 @@ void ha_blame_changed_operators(ha_case *self)
         if (is_gap(vote) || (self->stall != HA_NONE && time > self->stall + MIN(self->timeout, HA_BEFORE_STALL)))
             continue;
         bool ran_on = !self->hung || came_before_failure(vote) || !ha_is_at_stall(self, time, HA_BEFORE_STALL);
-        /* No job outlives a different operator, so with lines lost that is a slip of the alignment. */
+        /* A different operator hangs a job. If it did not, and lines were lost, the alignment has slipped. */
         bool other_operator = strncmp(vote->odd->text, vote->usual->text, strcspn(vote->odd->text, " ") + 1) != 0;
-        if (ran_on && other_operator && ha_has_lost_lines(self->attempt))
+        if ((ran_on || ha_is_explained(self)) && other_operator && ha_has_lost_lines(self->attempt))
             continue;
         if (!is_already_told(self, vote, ran_on) && self->attempt->findings->len < MOST_FINDINGS)
             blame(self, vote, ran_on);
@@ -262,8 +262,7 @@ static bool is_gap_at_stall(ha_case *self, const ballot *vote)
 static bool stops_short(const ha_case *self, const ha_lane *lane, const ha_party *party)
 {
     const ha_party *longest = HA_AT(ha_party, lane->parties, 0);
-    if (party->class_row == HA_NONE || self->job->outcomes[party->class_row]->shortfall <= 0 ||
-        party->member->who->log.lost_lines)
+    if (party->class_row == HA_NONE || self->job->outcomes[party->class_row]->shortfall <= 0)
         return false;
     int64_t missed = ha_job_time(self, longest->member->who, longest->channel->last_time);
     return ha_job_time(self, party->member->who, party->member->who->log.progress) >= missed - SAME_CALL;
@@ -271,8 +270,10 @@ static bool stops_short(const ha_case *self, const ha_lane *lane, const ha_party
 
 bool ha_skipped_operator(ha_case *self, const ha_rank *rank, const ha_comm *comm)
 {
+    if (ha_has_lost_lines(self->attempt))
+        return false;
     HA_EACH (ballot, vote, self->ballots)
-        if (vote->lane->comm == comm && is_gap_at_stall(self, vote) && !rank->log.lost_lines &&
+        if (vote->lane->comm == comm && is_gap_at_stall(self, vote) &&
             (g_ptr_array_find(vote->minority, rank, NULL) ||
              (vote->tied && g_ptr_array_find(vote->majority, rank, NULL))))
             return true;

@@ -232,6 +232,10 @@ void ha_blame_exits(ha_case *self)
             ha_list_at(gone_by_host, GINT_TO_POINTER(rank->host))->len > 1)
             continue;
         const ha_heartbeat *lost = ha_standing_of(self, rank)->lost;
+        /* Well after another fault, an exit that held up nobody in particular is the tear-down. */
+        if (first > 0 && !ha_standing_of(self, rank)->awaited_alone &&
+            lost->time - HA_LOST_AFTER > ((ha_finding *)self->attempt->findings->pdata[0])->time + SAME_MOMENT)
+            continue;
         ha_finding *finding = finding_like(
             self, HA_RANK_EXITED,
             rank->collected ? "exited: heartbeat lost at the stall, and no log line afterwards"
