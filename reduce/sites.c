@@ -70,8 +70,9 @@ static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *c
     int order = HA_ORDER(2 * count.with_reference, count.all);
     bool foreign = (order >= 0 && edit->foreign_to_reference) || (order <= 0 && edit->foreign_to_track);
     ha_op theirs = call_at(lane->reference, edit->at).op, ours = call_at(class, edit->own_at).op;
-    return foreign && ((theirs.kind == ours.kind && theirs.count == ours.count) ||
-                       (edit->anchored && class->track.class->stalled && count.all > 3 && !count.reference_lost_line));
+    return foreign && (edit->anchored || class->track.class->stalled) &&
+           ((theirs.kind == ours.kind && theirs.count == ours.count) ||
+            (edit->anchored && class->track.class->stalled && count.all > 3 && !count.reference_lost_line));
 }
 
 /* Fills a side's position and presence. Returns false if the class has no say at this site. */
