@@ -10,6 +10,8 @@ import pytest
 from support import run
 
 FIRST, LAST = map(int, os.environ.get("HCCL_AUDIT_SEEDS", "1-600").split("-"))
+# Jobs whose rotation, lost lines or shared pids make an innocent rank look guilty.
+HARD_SEEDS = [1185, 2163, 2344, 3381, 4184, 4451, 4518, 6183, 7360, 7371, 8410, 10711, 10788, 10799, 11872]
 CAUSES = {
     "count": "op_mismatch",
     "reorder": "deadlock",
@@ -51,7 +53,7 @@ def problem(report, truth):
     return None
 
 
-@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+@pytest.mark.parametrize("seed", [*range(FIRST, LAST + 1), *HARD_SEEDS])
 def test_random_job(work, seed):
     logs, truth = work.simulate("--random", "--seed", seed)
     report = work.scan(logs)
