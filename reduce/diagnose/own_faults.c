@@ -141,8 +141,10 @@ static const ha_event *fatal_soft_error(ha_case *self, const ha_rank *rank)
     HA_FOR (ha_event, event, rank->events) {
         int64_t time = ha_job_time(self, rank, event->time);
         bool pointed_at = standing->awaited_by || standing->lost || (self->reports_waits && !ha_is_orphan(rank));
-        bool timely = self->hung ? !ha_clock_is_known(self, rank) || ha_is_at_stall(self, time, SAME_MOMENT)
-                                 : ABS(standing->lost->time - time) < HA_AFTER_STALL;
+        bool died_of_it =
+            standing->lost && ABS(standing->lost->time - time) < HA_AFTER_STALL && event->kind == HA_EV_MEMORY;
+        bool timely =
+            died_of_it || (self->hung && (!ha_clock_is_known(self, rank) || ha_is_at_stall(self, time, SAME_MOMENT)));
         if ((event->kind == HA_EV_MEMORY || (event->kind == HA_EV_ERROR && self->hung)) && pointed_at && timely &&
             rank->log.progress < event->time + LAST_BREATH && (!found || event->kind <= found->kind))
             found = event;
@@ -232,9 +234,10 @@ void ha_blame_exits(ha_case *self)
             ha_list_at(gone_by_host, GINT_TO_POINTER(rank->host))->len > 1)
             continue;
         const ha_heartbeat *lost = ha_standing_of(self, rank)->lost;
-        /* Well after another fault, an exit that held up nobody in particular is the tear-down. */
-        if (first > 0 && !ha_standing_of(self, rank)->awaited_alone &&
-            lost->time - HA_LOST_AFTER > ((ha_finding *)self->attempt->findings->pdata[0])->time + SAME_MOMENT)
+        /* A failed init or link ends the job at once, so a later exit that held up nobody is the tear-down. */
+        const ha_finding *earlier = first > 0 ? self->attempt->findings->pdata[0] : NULL;
+        if (earlier && earlier->stage < HA_EXEC && !ha_standing_of(self, rank)->awaited_alone &&
+            lost->time - HA_LOST_AFTER > earlier->time + SAME_MOMENT)
             continue;
         ha_finding *finding = finding_like(
             self, HA_RANK_EXITED,

@@ -7,7 +7,7 @@ import os
 import shutil
 
 import pytest
-from support import run
+from support import pids, run
 
 FIRST, LAST = map(int, os.environ.get("HCCL_AUDIT_SEEDS", "1-600").split("-"))
 # Jobs whose rotation, lost lines or shared pids make an innocent rank look guilty.
@@ -72,3 +72,11 @@ def test_each_cause_has_one_culprit_with_evidence_that_is_in_the_logs(work, faul
     for row in evidence:
         assert (logs / row["file"]).read_text().splitlines()[row["line"] - 1] == row["text"]
     assert report["next_step"][:40] in run("show", work.result).stdout
+
+
+@pytest.mark.parametrize(("second", "cause"), [("oom", "local_error"), ("exit", "rank_exited")])
+def test_a_later_independent_fault_is_listed_second(work, second, cause):
+    logs, truth = work.simulate("--fault", "ecc", "--second-fault", second)
+    first, later = work.scan(logs)["findings"]
+    assert pids(first["culprits"]) == pids(truth["must"])
+    assert (later["cause"], pids(later["culprits"])) == (cause, pids(truth["second"]["must"]))
