@@ -24,10 +24,13 @@ void ha_learn_identity(ha_reader *reader, const ha_record *record)
     ha_fill(&process->job_rank, ha_field_number(record, HA_F_JOB_RANK, HA_MAX_RANKS));
 }
 
-static bool marks_start(const ha_record *record)
+/* The runtime and HCCL each announce their start once. Returns a bit for either; 0 for any other record. */
+static unsigned start_mark(const ha_record *record)
 {
     ha_event_kind kind = record->match->rule->kind;
-    return kind == HA_EV_START || (kind == HA_EV_SETTING && ha_field_equals(record, HA_F_NAME, "HCCL_CONNECT_TIMEOUT"));
+    if (kind == HA_EV_SETTING && ha_field_equals(record, HA_F_NAME, "HCCL_CONNECT_TIMEOUT"))
+        return 2;
+    return kind == HA_EV_START;
 }
 
 bool ha_begins_new_life(const ha_record *record)
@@ -41,7 +44,7 @@ bool ha_begins_new_life(const ha_record *record)
         return false;
     if (record->match->rule->kind == HA_EV_INIT_ENTRY)
         return ha_field_equals(record, HA_F_COMM, fragment->widest);
-    return marks_start(record) && (fragment->has_init || fragment->channels->len);
+    return start_mark(record) && (fragment->has_init || fragment->channels->len);
 }
 
 static void read_operator(const ha_record *record, ha_event *event)
@@ -259,7 +262,8 @@ void ha_apply_event(ha_reader *reader, const ha_record *record)
     ha_fragment *fragment = record->fragment;
     ha_event_kind kind = record->match->rule->kind;
     fragment->event_counts[kind]++;
-    if (marks_start(record)) {
+    if (start_mark(record)) {
+        fragment->start_marks |= start_mark(record);
         fragment->fresh = true;
         ha_fill(&fragment->process.started, record->time);
     }

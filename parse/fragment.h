@@ -34,6 +34,7 @@ typedef struct {
     bool secondary; /* from a debug or device log */
     bool fresh;     /* it begins a life */
     bool has_init;
+    unsigned start_marks; /* a bit for each kind of start-up line in it */
 
     int64_t operator_counts[HA_OP_KINDS], event_counts[HA_EV_KINDS], beat_counts[HA_BEAT_KINDS];
     GArray *tallies; /* of ha_tally: errors by module, and site events */

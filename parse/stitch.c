@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *fragments;
     const ha_fragment *latest; /* of its run log */
     bool has_work, has_debug_log, waited;
+    unsigned start_marks; /* of its run log */
 } life;
 
 /* The lives of one pid under one root. */
@@ -77,11 +78,12 @@ static bool continues(const life *candidate, const ha_fragment *fragment)
     if (!latest || fragment->process.first_time == HA_NONE || latest->process.first_time == HA_NONE)
         return true;
     int64_t pause = fragment->process.first_time - latest->process.last_time;
-    if (pause < -CLOCK_SLACK || (fragment->fresh && candidate->has_work) || latest->file == fragment->file)
+    bool starts_again = (fragment->fresh && candidate->has_work) || fragment->start_marks & candidate->start_marks;
+    if (pause < -CLOCK_SLACK || starts_again || latest->file == fragment->file)
         return false;
     if (fragment->widest && ha_same(fragment->widest, ((ha_fragment *)candidate->fragments->pdata[0])->widest))
         return false;
-    return latest->file_bytes >= fragment->file_bytes / 4 * 3 || (pause < HA_MINUTE && !fragment->fresh);
+    return latest->file_bytes >= fragment->file_bytes / 4 * 3 || (pause < HA_WAIT_REPORT_GAP && !fragment->fresh);
 }
 
 static bool is_copy(const life *candidate, const ha_fragment *fragment)
@@ -108,7 +110,6 @@ static const GPtrArray *candidates_for(const namesakes *all, const ha_fragment *
     return fewest;
 }
 
-/* Of two lives that a debug log agrees with equally, the one that it must belong to; else NULL. */
 static int by_beginning(const void *a, const void *b)
 {
     return HA_ORDER((*(life *const *)a)->process.first_time, (*(life *const *)b)->process.first_time);
@@ -217,6 +218,7 @@ static void extend_life(namesakes *all, life *owner, ha_fragment *fragment)
     ha_process_absorb(&owner->process, &fragment->process);
     g_ptr_array_add(owner->fragments, fragment);
     owner->has_work |= fragment->has_init || fragment->channels->len;
+    owner->start_marks |= fragment->secondary ? 0 : fragment->start_marks;
     owner->waited |= fragment->open_wait != HA_NONE;
     owner->has_debug_log |= fragment->secondary && fragment->last_error != HA_NONE;
     if (!fragment->secondary && fragment->process.first_time != HA_NONE)

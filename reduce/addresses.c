@@ -55,6 +55,8 @@ static void file_under_address(ha_attempt *attempt, ha_rank *rank)
         g_hash_table_insert(attempt->by_address, ha_key(rank->log.server, rank->log.logic_device, HA_BY_LOGIC_DEVICE),
                             rank);
     } else if (rank->log.device != HA_NONE && (!taken || rank->members->len)) {
+        if (taken && ((ha_rank *)rival)->members->len)
+            rank->has_twin = ((ha_rank *)rival)->has_twin = true;
         attempt->addresses += g_hash_table_insert(attempt->by_address, address, rank);
     }
     if (ha_clash(rank->log.device, rank->log.logic_device))
@@ -150,7 +152,9 @@ static int64_t world_rank_at(const ha_attempt *attempt, const char *server, int6
         if (number >= 0 && attempt->world && number < attempt->world->size && !world_rank(attempt, number))
             return number;
     }
-    return sole_missing_rank(attempt->world);
+    /* While some rank with logs has no known address, this one may be its. */
+    return attempt->world && attempt->addresses >= attempt->world->members->len ? sole_missing_rank(attempt->world)
+                                                                                : HA_NONE;
 }
 
 /* The rank with logs that must be at an address which none gives as its own. */

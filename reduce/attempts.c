@@ -129,6 +129,11 @@ static void *widest_key(const ha_rank *rank)
     return widest && widest->log.time != HA_NONE ? ha_key(widest->log.name, widest->log.rank, widest->log.size) : NULL;
 }
 
+static void *pid_key(const ha_rank *rank)
+{
+    return rank->log.pid != HA_NONE ? ha_key(rank->log.node, rank->log.pid, 5) : NULL;
+}
+
 static void *folder_key(const ha_rank *rank)
 {
     g_autofree char *folder = g_path_get_dirname(rank->log.node);
@@ -142,8 +147,12 @@ static const span *held(const gathering *into, void *key)
 
 static bool is_waiting_to_join(const ha_rank *rank)
 {
-    return rank->members->len == 1 && ((ha_member *)rank->members->pdata[0])->log.joined == HA_NONE &&
-           ((ha_member *)rank->members->pdata[0])->log.time != HA_NONE;
+    return rank->members->len == 1 && ha_is_still_joining(rank->members->pdata[0]);
+}
+
+static bool is_full(const gathering *into)
+{
+    return into->widest > 0 && into->in_widest >= into->widest;
 }
 
 static bool has_no_room(const gathering *into, const ha_rank *rank)
@@ -159,7 +168,8 @@ static bool has_no_room(const gathering *into, const ha_rank *rank)
         return true;
     if (twin && (distance(*twin, own) > 0 || !held(into, folder_key(rank))) && !(node && distance(*node, own) <= 0))
         return true;
-    if (rank->members->len && into->widest > 0 && into->in_widest >= into->widest)
+    const span *namesake = held(into, pid_key(rank));
+    if (is_full(into) && (rank->members->len || (namesake && own.started && own.first > namesake->first)))
         return true;
     /* Only start-up lines begin an attempt, never a gap alone. */
     const ha_member *widest = ha_widest_member(rank);
@@ -191,7 +201,7 @@ static void hold_places(gathering *into, const ha_rank *rank)
     if (!first_server)
         g_hash_table_insert(into->first_servers, node_key(rank, false), (void *)rank->log.server);
     void *keys[] = {node_key(rank, true), node_key(rank, false), device_key(rank, true), device_key(rank, false),
-                    signature_key(rank),  widest_key(rank),      folder_key(rank)};
+                    signature_key(rank),  widest_key(rank),      folder_key(rank),       pid_key(rank)};
     span own = span_of(rank);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         span *known = (span *)held(into, keys[i]);
@@ -209,8 +219,7 @@ static int64_t remoteness(const gathering *into, const group *each)
     const span *node = held(into, node_key(rank, true));
     span whole = {into->attempt->first_time, into->attempt->last_time, false};
     int64_t tier = node && distance(*node, each->time) <= 0 ? 0 : held(into, folder_key(rank)) ? 1 : 2;
-    tier +=
-        3 * (into->widest > 0 && into->in_widest >= into->widest && rank->log.started != HA_NONE && ha_uses_hccl(rank));
+    tier += 3 * (is_full(into) && rank->log.started != HA_NONE && ha_uses_hccl(rank));
     return (tier << 58) + MAX(0, distance(node ? *node : whole, each->time));
 }
 
@@ -231,16 +240,33 @@ static int by_end_of_log(const void *a, const void *b)
     return HA_ORDER((*(ha_rank *const *)b)->log.last_time, (*(ha_rank *const *)a)->log.last_time);
 }
 
+/* The nodes that hold the logs of several hosts. */
+static GHashTable *shared_folders(const GPtrArray *ranks)
+{
+    GHashTable *shared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) servers = g_hash_table_new(NULL, NULL);
+    HA_FOR (ha_rank, rank, ranks) {
+        void *node = node_key(rank, false);
+        if (ha_text_clash(g_hash_table_lookup(servers, node), rank->log.server))
+            g_hash_table_add(shared, node);
+        else if (rank->log.server)
+            g_hash_table_insert(servers, node, (void *)rank->log.server);
+    }
+    return shared;
+}
+
 /* Clocks differ between hosts, but each host's last run is the job's last. */
 static void count_later_runs(const GPtrArray *ranks, GArray *groups)
 {
+    g_autoptr(GHashTable) shared = shared_folders(ranks);
     g_autoptr(GPtrArray) latest_first = g_ptr_array_copy((GPtrArray *)ranks, NULL, NULL);
     g_ptr_array_sort(latest_first, by_end_of_log);
     g_autoptr(GHashTable) next_on_device = g_hash_table_new(NULL, NULL);
     HA_FOR (ha_rank, rank, latest_first) {
-        const ha_rank *next = g_hash_table_lookup(next_on_device, device_key(rank, false));
-        rank->index = next && device_key(rank, false) ? next->index + (distance(span_of(next), span_of(rank)) > 0) : 0;
-        g_hash_table_insert(next_on_device, device_key(rank, false), rank);
+        void *device = device_key(rank, g_hash_table_contains(shared, node_key(rank, false)));
+        const ha_rank *next = device ? g_hash_table_lookup(next_on_device, device) : NULL;
+        rank->index = next ? next->index + (distance(span_of(next), span_of(rank)) > 0) : 0;
+        g_hash_table_insert(next_on_device, device, rank);
     }
     HA_EACH (group, each, groups)
         HA_FOR (ha_rank, rank, each->ranks)

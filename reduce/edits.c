@@ -142,24 +142,40 @@ static int64_t time_at(const ha_track *track, int64_t position)
     return call.time;
 }
 
-/* Where the track's first operator should stand in the reference: by the clock if they share one, else by the tails. */
-static int64_t expected_shift(const walk *self)
+/* How far in time each of the reference's operators is from the track's middle one. NULL unless the clock is the best
+ * guide to the shift between them. The caller frees it. */
+static int64_t *distances_in_time(const walk *self)
 {
     const ha_track *reference = self->reference, *track = self->track;
     if (reference->class->host != track->class->host || (reference->class->finished && track->class->finished))
-        return reference->length - track->length;
-    g_autofree int64_t *times = g_new(int64_t, (size_t)reference->length);
+        return NULL;
+    int64_t *times = g_new(int64_t, (size_t)reference->length), wanted = time_at(track, track->length / 2);
     ha_sequence_keys(reference->sequence, NULL, times);
-    int64_t middle = track->length / 2, wanted = time_at(track, middle), nearest = 0;
-    for (int64_t i = 1; i < reference->length; i++)
-        nearest = ABS(times[i] - wanted) < ABS(times[nearest] - wanted) ? i : nearest;
-    return nearest - middle;
+    for (int64_t i = 0; i < reference->length; i++)
+        times[i] = ABS(times[i] - wanted);
+    return times;
+}
+
+static int64_t distance_at(const walk *self, const int64_t *distances, int64_t shift)
+{
+    int64_t at = self->track->length / 2 + shift;
+    return distances && at >= 0 && at < self->reference->length ? distances[at] : INT64_MAX;
+}
+
+/* Where the track's first operator should stand in the reference: by the clock, else by the tails. */
+static int64_t expected_shift(const walk *self, const int64_t *distances)
+{
+    int64_t nearest = 0;
+    for (int64_t i = 1; distances && i < self->reference->length; i++)
+        nearest = distances[i] < distances[nearest] ? i : nearest;
+    return distances ? nearest - self->track->length / 2 : self->reference->length - self->track->length;
 }
 
 /* Finds a piece of the track in the reference, as near as can be to where it is expected. */
 static bool find_shift(const walk *self, int64_t *shift)
 {
-    const int64_t expected = expected_shift(self), length = self->reference->length;
+    g_autofree int64_t *distances = distances_in_time(self);
+    const int64_t expected = expected_shift(self, distances), length = self->reference->length;
     int64_t first = MAX(0, -expected), span = self->track->length - first, best_run = 0;
     for (int quarter = 0; quarter < 4 && span > 0 && !best_run; quarter++) {
         int64_t own_at = first + span * quarter / 4, enough = MIN(PROBE, (self->track->length - own_at + 1) / 2),
@@ -170,7 +186,9 @@ static bool find_shift(const walk *self, int64_t *shift)
             if (run < enough)
                 continue;
             /* A change in the track cuts short the run at the right place too, so only a far longer one wins. */
-            if (!hits++ || run > 2 * best_run + PROBE) {
+            bool nearer = best_run <= 2 * run + PROBE &&
+                          distance_at(self, distances, at - own_at) < distance_at(self, distances, *shift);
+            if (!hits++ || run > 2 * best_run + PROBE || nearer) {
                 best_run = run;
                 *shift = at - own_at;
             }

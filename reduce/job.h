@@ -10,6 +10,7 @@ typedef struct ha_comm ha_comm;
 typedef struct {
     ha_log_process log;
     bool collected; /* false for a rank known only from others' logs */
+    bool has_twin;  /* another has its address, so each may be only part of one process's logs */
     ha_attempt *attempt;
     int index; /* in its attempt's ranks */
     int host;
@@ -121,6 +122,11 @@ ha_member *ha_widest_member(const ha_rank *rank);
 ha_member *ha_member_at(const ha_comm *comm, int64_t comm_rank);
 ha_member *ha_member_of(const ha_rank *rank, const ha_comm *comm);
 const char *ha_setting(const ha_rank *rank, const char *name);
+
+static inline bool ha_is_still_joining(const ha_member *member)
+{
+    return member->log.time != HA_NONE && member->log.joined == HA_NONE && !member->channels;
+}
 
 /* The physical id where known, else the logic one. */
 static inline int64_t ha_device_of(const ha_rank *rank)

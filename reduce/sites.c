@@ -72,7 +72,8 @@ static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *c
     ha_op theirs = call_at(lane->reference, edit->at).op, ours = call_at(class, edit->own_at).op;
     return foreign && (edit->anchored || class->track.class->stalled) &&
            ((theirs.kind == ours.kind && theirs.count == ours.count) ||
-            (edit->anchored && class->track.class->stalled && count.all > 3 && !count.reference_lost_line));
+            (edit->anchored && class->track.class->stalled && count.all > 3 && order != 0 &&
+             !count.reference_lost_line));
 }
 
 /* Fills a side's position and presence. Returns false if the class has no say at this site. */

@@ -32,8 +32,7 @@ static void complete(ha_case *self, ha_finding *finding)
         if (wait && !finding->proofs->len)
             ha_prove_by_event(finding, wait->who, "a rank that waited", wait->event);
         const ha_member *last = rank && rank->members->len ? rank->members->pdata[rank->members->len - 1] : NULL;
-        bool in_init = last ? last->log.time != HA_NONE && last->log.joined == HA_NONE && !last->channels
-                            : finding->cause == HA_PORT_IN_USE;
+        bool in_init = last ? ha_is_still_joining(last) : finding->cause == HA_PORT_IN_USE;
         if (finding->stage == HA_NO_STAGE)
             finding->stage = wait ? ha_stage_of(wait) : in_init ? HA_INIT : HA_EXEC;
     }

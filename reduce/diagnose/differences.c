@@ -75,11 +75,13 @@ static int break_tie(const ha_case *self, const ha_lane *lane, const camp *a, co
 }
 
 /* Without init lines or ranks, one name may stand for several groups, which differ as blocks and not rank by rank. */
-static bool may_be_several_groups(const ha_comm *comm, const ballot *vote)
+static bool may_be_several_groups(const ballot *vote)
 {
+    const ha_comm *comm = vote->lane->comm;
+    bool all_voted = vote->minority->len + vote->majority->len == vote->lane->parties->len;
     const ha_member *last = comm->members->pdata[comm->members->len - 1];
     return !ha_is_root_id(comm->name) && last->log.rank == HA_NONE && last->log.time == HA_NONE &&
-           (vote->minority->len > 1 || vote->majority->len == 1);
+           (vote->minority->len > 1 || vote->majority->len == 1 || (vote->odd->habit > 1 && !all_voted));
 }
 
 static bool count_votes(const ha_case *self, const ha_lane *lane, const ha_side *first, const ha_side *end, ballot *out)
@@ -131,7 +133,7 @@ void ha_count_ballots(ha_case *self)
         ballot vote;
         if (lane->attempt != self->attempt || !count_votes(self, lane, side, side + (end - first), &vote))
             continue;
-        if (may_be_several_groups(lane->comm, &vote))
+        if (may_be_several_groups(&vote))
             clear_ballot(&vote);
         else
             g_array_append_val(self->ballots, vote);

@@ -8,7 +8,7 @@ static bool is_idle(ha_case *self, const ha_rank *rank)
     bool errors_erased =
         self->stall != HA_NONE && ha_job_time(self, rank, rank->log.recovered) > self->stall + HA_AFTER_STALL;
     return !ha_is_waiting(self, rank) && !standing->blamed_in && !standing->exited && !rank->log.partial &&
-           !errors_erased;
+           !rank->has_twin && !errors_erased;
 }
 
 /* Keeps the ranks that some wait points at, unless that leaves none. */

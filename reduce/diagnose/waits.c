@@ -229,7 +229,7 @@ static ha_member *unfinished_init(const ha_rank *rank)
 {
     for (guint i = rank->members->len; i--;) {
         ha_member *member = rank->members->pdata[i];
-        if (member->log.time != HA_NONE && member->log.joined == HA_NONE && !member->channels)
+        if (ha_is_still_joining(member))
             return member;
     }
     return NULL;
