@@ -81,9 +81,13 @@ static bool bind_item(ha_reader *reader, const ha_record *record, ha_bound_call 
     int64_t peer = ha_number_below(record->match, record->line, HA_F_PEER, HA_MAX_RANKS);
     bool receives = ha_number(record->match, record->line, HA_F_VALUE);
     call->role = HA_CALL_ITEM;
-    call->comm = record->fragment->batch;
-    /* Its batch began in the previous file, or that line was lost. */
-    record->fragment->process.lost_lines += !call->comm;
+    ha_fragment *fragment = record->fragment;
+    if (!fragment->batch && !fragment->channels->len) {
+        fragment->batch = ha_fragment_comm(fragment, &reader->scratch, HA_EARLIER_BATCH, strlen(HA_EARLIER_BATCH));
+        fragment->batch_items = INT64_MAX;
+    }
+    call->comm = fragment->batch;
+    fragment->process.lost_lines += !call->comm; /* its batch's Entry */
     return call->comm && peer != HA_NONE && read_arguments(record, HA_OP_SEND, call) &&
            open_channel(reader, call, receives ? HA_RECEIVES : HA_SENDS, peer, HA_NONE);
 }

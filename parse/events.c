@@ -5,7 +5,7 @@
 
 enum { EVENTS_OF_A_KIND = 256, LOOK_BACK = 64 };
 #define LONGEST_TIMEOUT INT32_MAX
-#define SAME_FAILURE (2 * HA_MINUTE)
+#define QUICKEST_RESTART (10 * HA_SECOND)
 #define ERROR_BURST (30 * HA_SECOND)
 
 void ha_learn_identity(ha_reader *reader, const ha_record *record)
@@ -39,7 +39,7 @@ bool ha_begins_new_life(const ha_record *record)
     /* A console with only error codes has no start-up lines. The parts rejoin later if they are one process's. */
     if (record->match->kind == HA_RECORD_CONSOLE_ERROR && !fragment->fresh && !fragment->has_init &&
         !fragment->channels->len)
-        return fragment->last_error > 0 && record->time - fragment->last_error > SAME_FAILURE;
+        return fragment->last_error > 0 && record->time - fragment->last_error > QUICKEST_RESTART;
     if (!record->match->rule)
         return false;
     if (record->match->rule->kind == HA_EV_INIT_ENTRY)

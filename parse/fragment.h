@@ -4,6 +4,9 @@
 
 #include "summary.h"
 
+/* Stands for the communicator of items at the head of a file, whose batch began in the file before. */
+#define HA_EARLIER_BATCH "\n"
+
 /* A communicator name as this fragment uses it. */
 typedef struct {
     const char *name;

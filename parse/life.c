@@ -124,15 +124,31 @@ static void replay_lifecycle(life *self, const ha_event *event)
     }
 }
 
-static void add_channels(life *self, const ha_fragment *fragment, GHashTable *rows, int holder)
+/* The communicator of the items at a fragment's head, if they are just those that the previous one still lacked. */
+static const ha_named_comm *continued_batch(life *self, const ha_fragment *previous, const ha_fragment *fragment)
+{
+    int64_t items = 0;
+    for (guint i = 0; i < fragment->channels->len; i++) {
+        const ha_open_channel *open = fragment->channels->pdata[i];
+        items += ha_same(open->comm->name, HA_EARLIER_BATCH) ? open->piece->length : 0;
+    }
+    bool completes = previous && previous->batch && previous->batch_items == items;
+    self->process.lost_lines += previous && items && !completes;
+    return completes ? previous->batch : NULL;
+}
+
+static void add_channels(life *self, const ha_fragment *previous, const ha_fragment *fragment, GHashTable *rows,
+                         int holder)
 {
     ha_summary *summary = self->summary;
+    const ha_named_comm *continued = continued_batch(self, previous, fragment);
     for (guint i = 0; i < fragment->channels->len; i++) {
         ha_open_channel *open = fragment->channels->pdata[i];
-        if (!open->piece->length)
+        const ha_named_comm *comm = ha_same(open->comm->name, HA_EARLIER_BATCH) ? continued : open->comm;
+        if (!comm || !open->piece->length)
             continue;
-        ha_membership *membership = membership_named(self, open->comm->name, open->piece->first_ms * HA_MILLISECOND);
-        ha_fill(&membership->rank, open->comm->rank);
+        ha_membership *membership = membership_named(self, comm->name, open->piece->first_ms * HA_MILLISECOND);
+        ha_fill(&membership->rank, comm->rank);
         const int64_t parts[] = {membership->ordinal, open->kind, open->peer, open->pair_tag};
         uint64_t key = XXH3_64bits_withSeed(parts, sizeof parts, self->process.id);
         if (!g_hash_table_contains(rows, GSIZE_TO_POINTER(key))) {
@@ -327,7 +343,7 @@ void ha_summarise_life(const ha_log_process *process, const GPtrArray *fragments
             replay_lifecycle(&self, event);
     seal_memberships(&self);
     for (guint i = 0; i < fragments->len; i++) {
-        add_channels(&self, fragments->pdata[i], channel_rows, holder);
+        add_channels(&self, i ? fragments->pdata[i - 1] : NULL, fragments->pdata[i], channel_rows, holder);
         add_counts(&self, fragments->pdata[i], first_count);
     }
     seal_channels(&self, first_channel);

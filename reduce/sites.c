@@ -1,7 +1,7 @@
 /* Collects, for each place where a class departs from the reference, what every class has there. */
 #include "lane.h"
 
-enum { CHANGES_KEPT = 8, GAPS_KEPT = 3, CHANGES_TRIED = 64, DETAILED_PER_SIDE = 4 };
+enum { CHANGES_KEPT = 8, GAPS_KEPT = 3, CHANGES_TRIED = 64, DETAILED_PER_SIDE = 4, WITNESSES_ASKED = 4 };
 
 typedef enum { CHANGE, MISSING, ADDED } departure;
 
@@ -61,19 +61,45 @@ static witnesses witnesses_at(const ha_aligned_lane *lane, int64_t at)
     return count;
 }
 
+/* A key for each of the class's operators. The caller frees them. */
+static uint64_t *keys_of(const ha_aligned_class *class)
+{
+    uint64_t *keys = g_new(uint64_t, (size_t) class->track.length);
+    ha_sequence_keys(class->track.sequence, keys, NULL);
+    return keys;
+}
+
+/* Whether other classes have the operator that this one has at `position`, though the reference lost or never reached
+ * it. */
+static bool is_known_to_others(const ha_aligned_lane *lane, const ha_aligned_class *class, int64_t position)
+{
+    g_autofree uint64_t *own = keys_of(class);
+    int asked = 0;
+    HA_EACH (ha_aligned_class, each, lane->classes) {
+        if (each == class || each == lane->reference || asked++ >= WITNESSES_ASKED)
+            continue;
+        g_autofree uint64_t *keys = keys_of(each);
+        if (ha_occurrences(&(ha_track){.keys = keys, .length = each->track.length}, own[position]))
+            return true;
+    }
+    return false;
+}
+
 /* Two tracks that each lost a line look like a change, and so does a long loss that ends in phase with the loop. */
 static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *class, const ha_edit *edit,
                           witnesses count)
 {
     if (!edit->believable || !edit->may_be_loss)
         return edit->believable;
+
     int order = HA_ORDER(2 * count.with_reference, count.all);
     bool foreign = (order >= 0 && edit->foreign_to_reference) || (order <= 0 && edit->foreign_to_track);
     ha_op theirs = call_at(lane->reference, edit->at).op, ours = call_at(class, edit->own_at).op;
     return foreign && (edit->anchored || class->track.class->stalled) &&
            ((theirs.kind == ours.kind && theirs.count == ours.count) ||
             (edit->anchored && class->track.class->stalled && count.all > 3 && order != 0 &&
-             !count.reference_lost_line));
+             !count.reference_lost_line)) &&
+           (order <= 0 || !is_known_to_others(lane, class, edit->own_at));
 }
 
 /* Fills a side's position and presence. Returns false if the class has no say at this site. */
@@ -101,8 +127,7 @@ static void describe_side(ha_aligned_lane *lane, const ha_aligned_class *class, 
     side->line = call.line;
     side->text = ha_op_text(store, &call.op);
     side->key = side->absent ? 0 : g_str_hash(side->text) | UINT64_C(1) << 32;
-    g_autofree uint64_t *keys = g_new(uint64_t, (size_t) class->track.length);
-    ha_sequence_keys(class->track.sequence, keys, NULL);
+    g_autofree uint64_t *keys = keys_of(class);
     ha_track track = {.keys = keys, .length = class->track.length};
     side->habit = ha_occurrences(&track, keys[MIN(side->position, track.length - 1)]);
 }

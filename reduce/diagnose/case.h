@@ -158,6 +158,8 @@ void ha_sharpen_mismatch(ha_case *self, ha_finding *finding);
 bool ha_skipped_operator(ha_case *self, const ha_rank *rank, const ha_comm *comm);
 /* Blames the minority if the waits are in different operators. Returns the finding, or NULL if they agree. */
 ha_finding *ha_vote_on_operators(ha_case *self, const GPtrArray *waits, ha_stage stage);
+/* Whether the waits are in links, and a setting that must match varies in the logs but is not known for each end. */
+bool ha_link_settings_may_differ(const ha_case *self, const GPtrArray *waits);
 /* Ranks with logs that neither wait nor fail. The caller frees the array. */
 GPtrArray *ha_silent_ranks(ha_case *self);
 /* Blames the network for link probes that one of `ranks`, or any rank, did not answer. NULL if there are none. */

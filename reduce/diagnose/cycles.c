@@ -217,7 +217,7 @@ static void judge_knot(ha_case *self, const knot *tangle, bool last_resort)
     ha_finding *finding = vote_on_link_operators(self, loop);
     finding = finding ? finding : ha_blame_probes_among(self, members);
     finding = finding ? finding : blame_skip(self, loop, keystones);
-    if (!finding && !ha_any_blamed(self, keystones))
+    if (!finding && !ha_any_blamed(self, keystones) && !ha_link_settings_may_differ(self, loop))
         finding = blame_loop(self, loop, keystones);
     if (!finding)
         return;

@@ -78,10 +78,12 @@ static int break_tie(const ha_case *self, const ha_lane *lane, const camp *a, co
 static bool may_be_several_groups(const ballot *vote)
 {
     const ha_comm *comm = vote->lane->comm;
-    bool all_voted = vote->minority->len + vote->majority->len == vote->lane->parties->len;
+    guint members = vote->lane->parties->len;
+    bool stands_alone =
+        vote->minority->len == 1 && vote->majority->len > 1 &&
+        (vote->odd->habit == 1 ? vote->majority->len * 2 > members : vote->majority->len + 1 == members);
     const ha_member *last = comm->members->pdata[comm->members->len - 1];
-    return !ha_is_root_id(comm->name) && last->log.rank == HA_NONE && last->log.time == HA_NONE &&
-           (vote->minority->len > 1 || vote->majority->len == 1 || (vote->odd->habit > 1 && !all_voted));
+    return !ha_is_root_id(comm->name) && last->log.rank == HA_NONE && last->log.time == HA_NONE && !stands_alone;
 }
 
 static bool count_votes(const ha_case *self, const ha_lane *lane, const ha_side *first, const ha_side *end, ballot *out)

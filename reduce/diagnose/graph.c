@@ -35,7 +35,11 @@ static void check_arrival(ha_case *self, const ha_wait *waiter, const ha_rank *r
     ha_standing *standing = ha_standing_of(self, rank);
     const ha_wait *own = earliest_wait(standing->waits);
     const ha_event *reports = ha_first_event(rank, HA_EV_WAITING);
-    if (!own || waiter->began == HA_NONE || own->kind == HA_IN_INIT || own->began <= waiter->began + waiter->timeout)
+    if (!own || waiter->began == HA_NONE || own->kind == HA_IN_INIT)
+        return;
+    /* A failure that is not known to be a timeout may still have been one. */
+    int64_t began = own->began == own->ended && own->kind == HA_IN_LINK ? own->began - own->timeout : own->began;
+    if (began <= waiter->began + waiter->timeout)
         return;
     if (!reports || ha_job_time(self, rank, reports->since) > waiter->began + waiter->timeout ||
         ha_job_time(self, rank, reports->time) < waiter->began + HA_MINUTE)

@@ -43,6 +43,33 @@ static bool is_check(const ha_event *event)
     return event->kind == HA_EV_CHECK || event->kind == HA_EV_INCONSISTENT;
 }
 
+static const char *value_in_check(const ha_rank *rank, const char *field)
+{
+    HA_FOR (ha_event, event, rank->events)
+        if (is_check(event) && event->value && ha_same(event->name, field))
+            return event->value;
+    return NULL;
+}
+
+/* Suspects the loggers whose own value of a field the fewest share. */
+static void suspect_rarest_value(ha_case *self, ha_finding *finding, const GPtrArray *loggers, const char *field)
+{
+    g_autoptr(GHashTable) holders = ha_lists_new();
+    HA_FOR (ha_rank, rank, loggers) {
+        GPtrArray *alike = ha_list_at(holders, ha_key(value_in_check(rank, field), 0, 0));
+        if (!alike->len || alike->pdata[alike->len - 1] != rank)
+            g_ptr_array_add(alike, rank);
+    }
+    guint fewest = G_MAXUINT;
+    HA_FOR (ha_rank, rank, loggers)
+        if (value_in_check(rank, field))
+            fewest = MIN(fewest, ha_list_at(holders, ha_key(value_in_check(rank, field), 0, 0))->len);
+    HA_FOR (ha_rank, rank, loggers)
+        if (value_in_check(rank, field) &&
+            ha_list_at(holders, ha_key(value_in_check(rank, field), 0, 0))->len == fewest)
+            ha_suspect(self, finding, rank);
+}
+
 static void describe_check(ha_case *self, ha_finding *finding, const ha_rank *logger, const ha_event *check)
 {
     bool own_view = ha_standing_of(self, logger)->last_named_in == finding;
@@ -93,7 +120,7 @@ void ha_blame_failed_checks(ha_case *self)
     if (!pairs->len) {
         /* With no peer known, loggers that all have one value may all be correct. */
         if (both_sides)
-            ha_suspect_all(self, finding, loggers);
+            suspect_rarest_value(self, finding, loggers, best->name);
     } else if (!setting || !suspect_rare_setting(self, finding, pairs, setting)) {
         g_autoptr(GPtrArray) common = ha_common_ends(pairs);
         ha_suspect_all(self, finding, common);
@@ -126,6 +153,23 @@ static bool differ_in(const ha_wait *wait, const char *name)
     if (ha_same(name, "TlsStatus") && ha_setting(wait->who, "TLS SWITCH") && ha_setting(wait->peer, "TLS SWITCH"))
         return false;
     return ha_text_clash(ha_setting(wait->who, name), ha_setting(wait->peer, name));
+}
+
+bool ha_link_settings_may_differ(const ha_case *self, const GPtrArray *waits)
+{
+    bool unknown = false;
+    HA_FOR (ha_wait, wait, waits)
+        unknown |=
+            wait->kind == HA_IN_LINK && !ha_setting(wait->who, "TLS SWITCH") && !ha_setting(wait->who, "TlsStatus");
+    const char *seen = NULL;
+    HA_EACH (ha_log_setting, setting, self->job->summary->settings) {
+        if (!unknown || !ha_same(setting->name, "TLS SWITCH"))
+            continue;
+        if (ha_text_clash(seen, setting->value))
+            return true;
+        seen = setting->value;
+    }
+    return false;
 }
 
 /* Ends that differ in these both time out. */

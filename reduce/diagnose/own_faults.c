@@ -97,6 +97,14 @@ static void blame_port(ha_case *self, ha_rank *rank, const ha_event *event)
                                                                                      : HA_LINK;
 }
 
+/* Errors that found no run log in a job that has all its ranks may be those of any attempt. */
+static bool may_be_of_other_attempt(const ha_case *self, const ha_rank *rank)
+{
+    const ha_comm *world = self->attempt->world;
+    return self->job->attempts->len > 1 && ha_is_orphan(rank) && !rank->members->len && world &&
+           world->members->len == world->size;
+}
+
 void ha_blame_configuration(ha_case *self)
 {
     guint first = self->attempt->findings->len;
@@ -107,7 +115,7 @@ void ha_blame_configuration(ha_case *self)
             if (event->kind == HA_EV_CLUSTER_CONFIG && g_hash_table_add(checks_seen, (void *)event->name))
                 blame_cluster_check(self, rank, event);
             if ((event->kind != HA_EV_OWN_CONFIG && event->kind != HA_EV_PORT) || ha_outlived(rank, event->time) ||
-                ha_standing_of(self, rank)->blamed_in)
+                ha_standing_of(self, rank)->blamed_in || may_be_of_other_attempt(self, rank))
                 continue;
             if (event->kind == HA_EV_PORT)
                 blame_port(self, rank, event);
@@ -141,8 +149,9 @@ static const ha_event *fatal_soft_error(ha_case *self, const ha_rank *rank)
     HA_FOR (ha_event, event, rank->events) {
         int64_t time = ha_job_time(self, rank, event->time);
         bool pointed_at = standing->awaited_by || standing->lost || (self->reports_waits && !ha_is_orphan(rank));
-        bool died_of_it =
-            standing->lost && ABS(standing->lost->time - time) < HA_AFTER_STALL && event->kind == HA_EV_MEMORY;
+        bool died_of_it = standing->lost && event->kind == HA_EV_MEMORY &&
+                          (ha_clock_is_known(self, rank) ? ABS(standing->lost->time - time) < HA_AFTER_STALL
+                                                         : rank->log.last_time < event->time + LAST_BREATH);
         bool timely =
             died_of_it || (self->hung && (!ha_clock_is_known(self, rank) || ha_is_at_stall(self, time, SAME_MOMENT)));
         if ((event->kind == HA_EV_MEMORY || (event->kind == HA_EV_ERROR && self->hung)) && pointed_at && timely &&
@@ -158,7 +167,8 @@ void ha_blame_own_errors(ha_case *self)
     for (guint i = 0; i < self->attempt->collected; i++) {
         ha_rank *rank = self->attempt->ranks->pdata[i];
         const ha_event *error = ha_standing_of(self, rank)->own_error;
-        if (ha_standing_of(self, rank)->blamed_in || (error && error->kind != HA_EV_OWN_ERROR))
+        if (ha_standing_of(self, rank)->blamed_in || (error && error->kind != HA_EV_OWN_ERROR) ||
+            may_be_of_other_attempt(self, rank))
             continue;
         error = error && may_have_caused_stall(self, rank, error) ? error : fatal_soft_error(self, rank);
         if (error && (error->kind != HA_EV_ERROR || !ha_is_explained(self)))
@@ -236,8 +246,11 @@ void ha_blame_exits(ha_case *self)
         const ha_heartbeat *lost = ha_standing_of(self, rank)->lost;
         /* A failed init or link ends the job at once, so a later exit that held up nobody is the tear-down. */
         const ha_finding *earlier = first > 0 ? self->attempt->findings->pdata[0] : NULL;
-        if (earlier && earlier->stage < HA_EXEC && !ha_standing_of(self, rank)->awaited_alone &&
-            lost->time - HA_LOST_AFTER > earlier->time + SAME_MOMENT)
+        int64_t end_of_job = earlier && earlier->stage < HA_EXEC ? earlier->time + SAME_MOMENT
+                             : self->hung && self->stall != HA_NONE
+                                 ? self->stall + self->timeout - LAST_BREATH - self->clock_doubt / 2
+                                 : INT64_MAX;
+        if (!ha_standing_of(self, rank)->awaited_alone && lost->time - HA_LOST_AFTER > end_of_job)
             continue;
         ha_finding *finding = finding_like(
             self, HA_RANK_EXITED,
