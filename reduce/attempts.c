@@ -5,6 +5,7 @@
 #include "job.h"
 
 #define SAME_RUN_SLACK (10 * HA_MINUTE)
+#define STARTED_TOGETHER HA_MINUTE
 
 typedef struct {
     int64_t first, last;
@@ -255,6 +256,24 @@ static GHashTable *shared_folders(const GPtrArray *ranks)
     return shared;
 }
 
+/* A device whose latest logs were not collected counts too few later runs. Those that ran beside it know better. */
+static void share_counts_on_hosts(const GPtrArray *by_time)
+{
+    for (int backwards = 0; backwards < 2; backwards++) {
+        g_autoptr(GHashTable) neighbours = g_hash_table_new(NULL, NULL);
+        for (guint i = 0; i < by_time->len; i++) {
+            ha_rank *rank = by_time->pdata[backwards ? by_time->len - 1 - i : i];
+            if (!rank->log.server || rank->log.started == HA_NONE)
+                continue;
+            const ha_rank *neighbour = g_hash_table_lookup(neighbours, node_key(rank, true));
+            if (neighbour && ABS(neighbour->log.started - rank->log.started) < STARTED_TOGETHER &&
+                distance(span_of(neighbour), span_of(rank)) <= 0)
+                rank->index = MAX(rank->index, neighbour->index);
+            g_hash_table_insert(neighbours, node_key(rank, true), rank);
+        }
+    }
+}
+
 /* Clocks differ between hosts, but each host's last run is the job's last. */
 static void count_later_runs(const GPtrArray *ranks, GArray *groups)
 {
@@ -268,6 +287,7 @@ static void count_later_runs(const GPtrArray *ranks, GArray *groups)
         rank->index = next ? next->index + (distance(span_of(next), span_of(rank)) > 0) : 0;
         g_hash_table_insert(next_on_device, device, rank);
     }
+    share_counts_on_hosts(latest_first);
     HA_EACH (group, each, groups)
         HA_FOR (ha_rank, rank, each->ranks)
             each->later_on_device = MAX(each->later_on_device, rank->index);

@@ -243,6 +243,9 @@ static void judge_changes(walk *self, bool from_heads)
 {
     ha_script *script = &self->script;
     bool intact = !self->lossy && !script->gaps, checked_other_fits = from_heads;
+    /* Nothing comes before a head that survives, so such an alignment has slipped by whole steps of a loop. */
+    if ((self->track->class->whole && script->start > 0) || (self->reference->class->whole && script->own_start > 0))
+        return;
 
     int judged = 0;
     HA_EACH (ha_edit, edit, script->edits) {
