@@ -211,6 +211,15 @@ static void add_rows(ha_store *store, size_t index, const layout *row, const cha
     }
 }
 
+/* No row is all zeros. HDF5 gives such rows for a chunk that it cannot find, as its index of them has no checksum. */
+static bool has_blank_row(const char *bytes, size_t rows, size_t size)
+{
+    for (; rows; rows--, bytes += size)
+        if (!*bytes && memcmp(bytes, bytes + 1, size - 1) == 0)
+            return true;
+    return false;
+}
+
 static bool read_table(hid_t file, ha_store *store, size_t index)
 {
     const ha_schema *schema = &store->schemas[index];
@@ -222,7 +231,9 @@ static bool read_table(hid_t file, ha_store *store, size_t index)
     if (read && rows) {
         layout row = lay_out(schema, widths);
         g_autofree char *bytes = g_try_malloc0_n((size_t)rows, row.offsets[schema->width]);
-        if ((read = bytes && H5Dread(dataset, row.type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes) >= 0))
+        read = bytes && H5Dread(dataset, row.type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes) >= 0 &&
+               !has_blank_row(bytes, (size_t)rows, row.offsets[schema->width]);
+        if (read)
             add_rows(store, index, &row, bytes, (size_t)rows);
         H5Tclose(row.type);
     }

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 import shutil
 
 import h5py
@@ -154,7 +155,10 @@ def test_a_cut_file_gets_a_clear_message(result, kept):
 
 def test_a_flipped_bit_never_changes_the_report_silently(result):
     data, expected = result.read_bytes(), run("show", result, "--json").stdout
-    for offset in random.Random(1).sample([offset for offset, byte in enumerate(data) if byte], 80):
+    anywhere = random.Random(1).sample([offset for offset, byte in enumerate(data) if byte], 80)
+    # Each table's index of chunks is the one part with no checksum.
+    in_indexes = [found.start() + step for found in re.finditer(b"TREE", data) for step in (6, 32, 39, 49, 64)]
+    for offset in anywhere + in_indexes:
         result.write_bytes(data[:offset] + bytes([data[offset] ^ 4]) + data[offset + 1 :])
         done = run("show", result, "--json", env={"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"})  # HDF5 leaks on errors
         assert done.stdout == expected or refusal(done), offset
