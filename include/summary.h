@@ -149,8 +149,7 @@ extern const char *const ha_beat_names[HA_BEAT_KINDS];
     C(INT, informer_device)                                                                                            \
     C(HASH, process)                                                                                                   \
     C(HASH, priority) /* the lowest are kept */                                                                        \
-    C(INT, relays)                                                                                                     \
-    C(INT, undated) /* 1 if HCCL tied it to the stall without giving its time */                                       \
+    C(INT, undated)   /* 1 if HCCL tied it to the stall without giving its time */                                     \
     HA_PLACE_COLUMNS(C)
 
 #define HA_ALIAS_COLUMNS(C) C(HASH, alias) C(HASH, process)
@@ -193,7 +192,9 @@ void ha_summary_merge(ha_summary *into, ha_summary *from);
 /* Merges what ha_store_pack wrote of another summary. Returns false, changing nothing, on malformed bytes. */
 bool ha_summary_merge_packed(ha_summary *into, ha_wire *in);
 
-/* Counts a sighting, and keeps it, with copies of its text, if it is among its event's best samples. */
+/* Whether a sighting with this priority could be among its event's best samples. */
+bool ha_summary_wants_beat(const ha_summary *summary, uint64_t event, uint64_t priority);
+/* Keeps a sighting, with copies of its text, if it is among its event's best samples. */
 void ha_summary_add_beat(ha_summary *summary, const ha_beat *beat);
 void ha_summary_add_unread(ha_summary *summary, const char *file, const char *reason);
 

@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "wire.h"
 
@@ -57,10 +58,15 @@ typedef struct {
     size_t count;
     GStringChunk *text;
     GSList *adopted_text;
+    const char **recent_text; /* by hash; NULL until needed */
 } ha_store;
 
 void ha_store_init(ha_store *store, const ha_schema *schemas, size_t count);
 void ha_store_clear(ha_store *store);
+/* Drops every row, but not the text. */
+void ha_store_drop_rows(ha_store *store);
+/* Frees the text, which nothing may refer to any more. */
+void ha_store_drop_text(ha_store *store);
 GArray *ha_store_table(const ha_store *store, size_t index);
 const ha_schema *ha_schema_of(const ha_store *store, const GArray *table);
 
@@ -71,7 +77,7 @@ void ha_store_pack(const ha_store *store, GString *out);
 /* Appends what ha_store_pack wrote. On malformed bytes it returns false, and the store is only fit to be cleared. */
 bool ha_store_unpack(ha_store *store, ha_wire *in);
 
-/* A copy owned by the store; equal strings share one. NULL stays NULL. */
+/* A copy owned by the store, shared with an equal string if that was kept recently. NULL stays NULL. */
 const char *ha_keep(ha_store *store, const char *text);
 const char *ha_format(ha_store *store, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -101,7 +107,7 @@ static inline ha_cell *ha_cells(const GArray *table, const ha_schema *schema, si
 
 static inline bool ha_same(const char *a, const char *b)
 {
-    return a == b || g_strcmp0(a, b) == 0;
+    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
 }
 
 /* Whether two cells are both known and differ. */

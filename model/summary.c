@@ -32,32 +32,39 @@ static bool is_better_sample(const ha_beat *a, const ha_beat *b)
     return order ? order < 0 : a->line < b->line;
 }
 
+static ha_beat *samples_of(const ha_summary *summary, uint64_t event)
+{
+    size_t first = GPOINTER_TO_SIZE(g_hash_table_lookup(summary->first_beats, GSIZE_TO_POINTER(event)));
+    return first ? HA_AT(ha_beat, summary->beats, first - 1) : NULL;
+}
+
+bool ha_summary_wants_beat(const ha_summary *summary, uint64_t event, uint64_t priority)
+{
+    const ha_beat *samples = samples_of(summary, event);
+    return !samples || !samples[HA_BEAT_SAMPLES - 1].file || priority <= samples[HA_BEAT_SAMPLES - 1].priority;
+}
+
 void ha_summary_add_beat(ha_summary *summary, const ha_beat *beat)
 {
-    size_t first = GPOINTER_TO_SIZE(g_hash_table_lookup(summary->first_beats, GSIZE_TO_POINTER(beat->event)));
-    if (!first) {
-        first = summary->beats->len + 1;
-        g_hash_table_insert(summary->first_beats, GSIZE_TO_POINTER(beat->event), GSIZE_TO_POINTER(first));
+    if (!samples_of(summary, beat->event)) {
+        g_hash_table_insert(summary->first_beats, GSIZE_TO_POINTER(beat->event),
+                            GSIZE_TO_POINTER(summary->beats->len + 1));
         for (int i = 0; i < HA_BEAT_SAMPLES; i++)
-            ((ha_beat *)ha_add_row(&summary->store, summary->beats))->relays = 0;
+            ha_add_row(&summary->store, summary->beats);
     }
-    ha_beat *samples = HA_AT(ha_beat, summary->beats, first - 1);
-    int64_t relays = (int64_t)((uint64_t)samples->relays + (uint64_t)beat->relays);
+    ha_beat *samples = samples_of(summary, beat->event);
     int place = HA_BEAT_SAMPLES;
     for (; place > 0 && is_better_sample(beat, &samples[place - 1]); place--)
         if (place < HA_BEAT_SAMPLES)
             samples[place] = samples[place - 1];
-    if (place < HA_BEAT_SAMPLES) {
-        ha_beat *kept = &samples[place];
-        *kept = *beat;
-        kept->server = ha_keep(&summary->store, beat->server);
-        kept->informer_server = ha_keep(&summary->store, beat->informer_server);
-        kept->file = ha_keep(&summary->store, beat->file);
-        kept->text = ha_keep(&summary->store, beat->text);
-    }
-    /* The first sample carries the count for all of them. */
-    for (int i = 0; i < HA_BEAT_SAMPLES; i++)
-        samples[i].relays = i ? 0 : relays;
+    if (place == HA_BEAT_SAMPLES)
+        return;
+    ha_beat *kept = &samples[place];
+    *kept = *beat;
+    kept->server = ha_keep(&summary->store, beat->server);
+    kept->informer_server = ha_keep(&summary->store, beat->informer_server);
+    kept->file = ha_keep(&summary->store, beat->file);
+    kept->text = ha_keep(&summary->store, beat->text);
 }
 
 void ha_summary_merge(ha_summary *into, ha_summary *from)

@@ -1,10 +1,11 @@
 #include "table.h"
 
 #include <stdarg.h>
+#include <xxhash.h>
 
 _Static_assert(sizeof(ha_TEXT) == sizeof(ha_INT), "rows are read as arrays of equal cells");
 
-enum { TEXT_BLOCK = 64 * 1024, NEW_TEXT = 0 };
+enum { TEXT_BLOCK = 64 * 1024, NEW_TEXT = 0, RECENT_TEXTS = 4096 };
 
 static GArray **tables_of(const ha_store *store)
 {
@@ -13,7 +14,7 @@ static GArray **tables_of(const ha_store *store)
 
 void ha_store_init(ha_store *store, const ha_schema *schemas, size_t count)
 {
-    *store = (ha_store){schemas, count, g_string_chunk_new(TEXT_BLOCK), NULL};
+    *store = (ha_store){schemas, count, g_string_chunk_new(TEXT_BLOCK), NULL, NULL};
     for (size_t i = 0; i < count; i++)
         tables_of(store)[i] = g_array_new(FALSE, FALSE, (guint)(schemas[i].width * sizeof(ha_cell)));
 }
@@ -24,7 +25,20 @@ void ha_store_clear(ha_store *store)
         g_array_unref(tables_of(store)[i]);
     g_clear_pointer(&store->text, g_string_chunk_free);
     g_slist_free_full(store->adopted_text, (GDestroyNotify)g_string_chunk_free);
+    g_free(store->recent_text);
     *store = (ha_store){0};
+}
+
+void ha_store_drop_rows(ha_store *store)
+{
+    for (size_t i = 0; i < store->count; i++)
+        g_array_set_size(tables_of(store)[i], 0);
+}
+
+void ha_store_drop_text(ha_store *store)
+{
+    g_string_chunk_clear(store->text);
+    g_clear_pointer(&store->recent_text, g_free);
 }
 
 GArray *ha_store_table(const ha_store *store, size_t index)
@@ -107,9 +121,18 @@ bool ha_store_unpack(ha_store *store, ha_wire *in)
     return !in->bad;
 }
 
+/* A small table that forgets stays in the processor's cache, where one of every string would not. */
 const char *ha_keep(ha_store *store, const char *text)
 {
-    return text ? g_string_chunk_insert_const(store->text, text) : NULL;
+    if (!text)
+        return NULL;
+    if (!store->recent_text)
+        store->recent_text = g_new0(const char *, RECENT_TEXTS);
+    size_t size = strlen(text);
+    const char **recent = &store->recent_text[XXH3_64bits(text, size) % RECENT_TEXTS];
+    if (!*recent || strcmp(*recent, text) != 0)
+        *recent = g_string_chunk_insert_len(store->text, text, (gssize)size);
+    return *recent;
 }
 
 const char *ha_format(ha_store *store, const char *format, ...)

@@ -16,8 +16,8 @@ bool ha_list_files(ha_auditor *auditor, const char *const *inputs, ha_files *fil
         return false;
     /* Sizes and device numbers may differ between hosts, so process 0's view of the inputs holds for all. */
     ha_listing *listing = files->listing;
-    for (size_t i = 0; team->rank != 0 && i < listing->store.count; i++)
-        g_array_set_size(ha_store_table(&listing->store, i), 0);
+    if (team->rank != 0)
+        ha_store_drop_rows(&listing->store);
     ha_team_broadcast(team, &listing->store);
     while (listing->folders->len) {
         g_autoptr(ha_listing) found = ha_listing_expand(listing, team->rank, team->size, auditor->threads);

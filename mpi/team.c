@@ -140,8 +140,8 @@ void ha_team_broadcast(ha_team *team, ha_store *store)
 void ha_team_share(ha_team *team, ha_store *store)
 {
     ha_team_reduce(team, store, NULL);
-    for (size_t i = 0; team->rank != 0 && i < store->count; i++)
-        g_array_set_size(ha_store_table(store, i), 0);
+    if (team->rank != 0)
+        ha_store_drop_rows(store);
     ha_team_broadcast(team, store);
 }
 

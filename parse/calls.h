@@ -60,7 +60,7 @@ static inline void ha_apply_call(const ha_bound_call *call, int64_t count, int64
 static inline bool ha_replay_call(ha_reader *reader, const ha_bound_call *call, int64_t count, int64_t line,
                                   const char *time)
 {
-    if (G_UNLIKELY(memcmp(time, reader->minute_text, HA_MINUTE_TEXT) != 0 && ha_reader_time(reader, time, 23) < 0))
+    if (!ha_minute_follow(&reader->minute, time))
         return false;
     if (ha_call_is_usual_exit(call)) {
         call->channel->unfinished_calls--;
@@ -68,8 +68,7 @@ static inline bool ha_replay_call(ha_reader *reader, const ha_bound_call *call, 
     }
     if (G_UNLIKELY(call->role == HA_CALL_ITEM && call->fragment->batch != call->comm))
         return false;
-    int ms = time[17] * 10000 + time[18] * 1000 + time[20] * 100 + time[21] * 10 + time[22] - '0' * 11111;
-    ha_apply_call(call, count, line, reader->minute_ms + ms);
+    ha_apply_call(call, count, line, ha_minute_ms(&reader->minute, time));
     return true;
 }
 

@@ -7,10 +7,15 @@ enum { EVENTS_OF_A_KIND = 256, LOOK_BACK = 64 };
 #define LONGEST_TIMEOUT INT32_MAX
 #define QUICKEST_RESTART (10 * HA_SECOND)
 #define ERROR_BURST (30 * HA_SECOND)
+#define BIT(field) (UINT64_C(1) << (field))
+#define IDENTITY_FIELDS                                                                                                \
+    (BIT(HA_F_OWN) | BIT(HA_F_IP) | BIT(HA_F_NIC) | BIT(HA_F_PHY) | BIT(HA_F_LOGIC) | BIT(HA_F_JOB_RANK))
 
 void ha_learn_identity(ha_reader *reader, const ha_record *record)
 {
     ha_log_process *process = &record->fragment->process;
+    if (!(record->match->present & IDENTITY_FIELDS & ~record->fragment->identity_read))
+        return;
     if (!process->server)
         process->server = ha_kept_server(reader, record, HA_F_OWN);
     if (!process->device_ip)
@@ -22,6 +27,9 @@ void ha_learn_identity(ha_reader *reader, const ha_record *record)
     if (process->logic_device == HA_NONE)
         process->logic_device = ha_field_number(record, HA_F_LOGIC, HA_MAX_DEVICE);
     ha_fill(&process->job_rank, ha_field_number(record, HA_F_JOB_RANK, HA_MAX_RANKS));
+    record->fragment->identity_read = (process->server ? BIT(HA_F_OWN) : 0) | (process->device_ip ? BIT(HA_F_IP) : 0) |
+                                      (process->device != HA_NONE ? BIT(HA_F_PHY) : 0) |
+                                      (process->logic_device != HA_NONE ? BIT(HA_F_LOGIC) : 0);
 }
 
 /* The runtime and HCCL each announce their start once. Returns a bit for either; 0 for any other record. */

@@ -24,7 +24,7 @@ static inline bool ha_field_equals(const ha_record *record, ha_field field, cons
 {
     ha_span span = record->match->fields[field];
     return text && ha_has(record->match, field) && strlen(text) == span.size &&
-           memcmp(record->line + span.start, text, span.size) == 0;
+           memcmp(record->line + span.start, text, strlen(text)) == 0;
 }
 
 /* A server id without "%NIC", or the "_POD" that follows an IPv4 address. Returns NULL or `out`. */

@@ -26,14 +26,14 @@ static void free_channel(void *data)
     g_free(channel);
 }
 
-ha_fragment *ha_fragment_new(void)
+ha_fragment *ha_fragment_new(guint expected_events)
 {
     ha_fragment *fragment = g_new0(ha_fragment, 1);
     fragment->process = (ha_log_process){HA_LOG_PROCESS_COLUMNS(AS_BLANK)};
     fragment->process.lost_lines = fragment->process.partial = 0;
     fragment->init_rank = fragment->last_error = fragment->open_wait = HA_NONE;
     fragment->tallies = HA_ARRAY(ha_tally);
-    fragment->events = g_array_new(FALSE, FALSE, sizeof(ha_event));
+    fragment->events = g_array_sized_new(FALSE, FALSE, sizeof(ha_event), expected_events);
     fragment->channels = g_ptr_array_new_with_free_func(free_channel);
     return fragment;
 }
@@ -96,7 +96,7 @@ void ha_fragment_tally(ha_fragment *fragment, ha_store *scratch, const char *pre
             return;
         }
     }
-    ha_tally tally = {ha_keep(scratch, key), 1};
+    ha_tally tally = {g_string_chunk_insert(scratch->text, key), 1};
     if (fragment->tallies->len < MOST_TALLIES)
         g_array_append_val(fragment->tallies, tally);
 }

@@ -37,7 +37,8 @@ typedef struct {
     bool secondary; /* from a debug or device log */
     bool fresh;     /* it begins a life */
     bool has_init;
-    unsigned start_marks; /* a bit for each kind of start-up line in it */
+    uint64_t identity_read; /* a bit for each field that has nothing more to say of `process` */
+    unsigned start_marks;   /* a bit for each kind of start-up line in it */
 
     int64_t operator_counts[HA_OP_KINDS], event_counts[HA_EV_KINDS], beat_counts[HA_BEAT_KINDS];
     GArray *tallies; /* of ha_tally: errors by module, and site events */
@@ -56,7 +57,7 @@ typedef struct {
     uint32_t plain_kinds; /* operators whose V2 lines only repeat a plain one */
 } ha_fragment;
 
-ha_fragment *ha_fragment_new(void);
+ha_fragment *ha_fragment_new(guint expected_events);
 void ha_fragment_free(ha_fragment *fragment);
 
 /* NULL past HA_MAX_COMMS. */

@@ -246,7 +246,7 @@ static void add_setting(life *self, const ha_event *event, guint first)
     const char *name =
         event->comm ? ha_format(store, "%s of %s", event->name, event->comm) : ha_keep(store, event->name);
     for (guint i = first; i < self->summary->settings->len; i++)
-        if (HA_AT(ha_log_setting, self->summary->settings, i)->name == name)
+        if (ha_same(HA_AT(ha_log_setting, self->summary->settings, i)->name, name))
             return;
     ha_log_setting setting = {self->process.id, name, ha_keep(store, event->value ? event->value : "")};
     g_array_append_val(self->summary->settings, setting);
@@ -291,7 +291,7 @@ static void add_count(life *self, guint first, const char *prefix, const char *n
     g_strlcpy(stpcpy(label, prefix), name, sizeof label - strlen(prefix));
     ha_log_count row = {self->process.id, ha_keep(&self->summary->store, label), count};
     for (guint i = first; i < self->summary->counts->len; i++) {
-        if (HA_AT(ha_log_count, self->summary->counts, i)->name == row.name) {
+        if (ha_same(HA_AT(ha_log_count, self->summary->counts, i)->name, row.name)) {
             HA_AT(ha_log_count, self->summary->counts, i)->count += count;
             return;
         }

@@ -10,7 +10,7 @@
 #include "parse.h"
 #include "result.h"
 
-enum { COMPRESSED_COST = 40, FILE_COST = 32 * 1024, FOLDERS_PER_THREAD = 64 };
+enum { COMPRESSED_COST = 40, FILE_COST = 32 * 1024, SMALL_UNIT = 1024 * 1024, FOLDERS_PER_THREAD = 64 };
 
 static const ha_schema schemas[] = {HA_LISTING_TABLES(HA_AS_SCHEMA)};
 
@@ -161,30 +161,34 @@ ha_listing *ha_listing_expand(ha_listing *listing, int part, int parts, int thre
 
 typedef struct {
     ha_entry file;
-    uint64_t node, unit;
+    uint64_t node;
+    guint unit; /* numbered in the order of their paths */
 } keyed_file;
 
 static int by_unit(const void *a, const void *b)
 {
-    const keyed_file *left = a, *right = b;
-    HA_RETURN_UNLESS_TIED(HA_ORDER(left->unit, right->unit));
-    return strcmp(left->file.path, right->file.path);
+    return HA_ORDER(((const keyed_file *)a)->unit, ((const keyed_file *)b)->unit);
 }
 
+/* Small units keep the order of their paths, in which the file system and every later stage find them fastest. */
 static int largest_first(const void *a, const void *b)
 {
-    return HA_ORDER(((const ha_unit *)b)->bytes, ((const ha_unit *)a)->bytes);
+    return HA_ORDER(MAX(((const ha_unit *)b)->bytes, SMALL_UNIT), MAX(((const ha_unit *)a)->bytes, SMALL_UNIT));
 }
 
 GArray *ha_listing_units(ha_listing *listing)
 {
     drop_repeats(listing->files, listing->visited);
     g_autoptr(GArray) keyed = g_array_sized_new(FALSE, FALSE, sizeof(keyed_file), listing->files->len);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     HA_EACH (ha_entry, file, listing->files) {
         size_t root;
         int64_t pid = ha_pid_in_name(file->path, &root);
         uint64_t node = XXH3_64bits(file->path, pid == HA_NONE ? strlen(file->path) : root);
-        keyed_file entry = {*file, node, node + (uint64_t)pid};
+        void *key = GSIZE_TO_POINTER(node + (uint64_t)pid);
+        keyed_file entry = {*file, node, GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key))};
+        if (!entry.unit)
+            g_hash_table_insert(numbers, key, GUINT_TO_POINTER(entry.unit = g_hash_table_size(numbers) + 1));
         g_array_append_val(keyed, entry);
     }
     g_array_sort(keyed, by_unit);

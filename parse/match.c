@@ -1,34 +1,21 @@
 #include "match.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#include "limits_of_input.h"
-#include "scan.h"
-
-enum { MEMO_BITS = 12, MEMO_LONGEST_LINE = 2048, MEMO_MOST_MATCHES = 8, MATCH_STEPS = 1000000 };
-
-typedef struct {
-    uint64_t key;
-    ha_matches matches;
-} memo_entry;
+enum { MATCH_STEPS = 1000000 };
 
 struct ha_matcher {
     const ha_rules *rules;
-    const ha_kernels *kernels;
+
     pcre2_match_data *data;
     pcre2_match_context *context;
     GArray *matches;
     bool *candidates;
-    char shape[MEMO_LONGEST_LINE + HA_PADDING];
-    memo_entry memo[1 << MEMO_BITS];
 };
 
 ha_matcher *ha_matcher_new(const ha_rules *rules)
 {
     ha_matcher *matcher = g_new0(ha_matcher, 1);
     matcher->rules = rules;
-    matcher->kernels = ha_best_kernels();
+
     matcher->data = pcre2_match_data_create(HA_MAX_GROUPS, NULL);
     matcher->context = pcre2_match_context_create(NULL);
     pcre2_set_match_limit(matcher->context, MATCH_STEPS);
@@ -39,8 +26,7 @@ ha_matcher *ha_matcher_new(const ha_rules *rules)
 
 void ha_matcher_free(ha_matcher *matcher)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(matcher->memo); i++)
-        g_free((void *)matcher->memo[i].matches.items);
+
     pcre2_match_data_free(matcher->data);
     pcre2_match_context_free(matcher->context);
     g_array_unref(matcher->matches);
@@ -145,22 +131,4 @@ ha_matches ha_match_line(ha_matcher *matcher, const char *line, size_t size, boo
     }
     match_record(matcher, line, &record, size, use_index);
     return (ha_matches){HA_AT(ha_match, matcher->matches, 0), matcher->matches->len};
-}
-
-ha_matches ha_match_line_with_memo(ha_matcher *matcher, const char *line, size_t size)
-{
-    if (size > MEMO_LONGEST_LINE)
-        return ha_match_line(matcher, line, size, true);
-    matcher->kernels->blank_numbers(matcher->shape, line, size);
-    uint64_t key = XXH3_64bits(matcher->shape, size);
-    memo_entry *entry = &matcher->memo[key >> (64 - MEMO_BITS)];
-    if (entry->key == key)
-        return entry->matches;
-
-    ha_matches matches = ha_match_line(matcher, line, size, true);
-    if (matches.count <= MEMO_MOST_MATCHES) {
-        g_free((void *)entry->matches.items);
-        *entry = (memo_entry){key, {g_memdup2(matches.items, matches.count * sizeof(ha_match)), matches.count}};
-    }
-    return matches;
 }

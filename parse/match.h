@@ -2,6 +2,7 @@
 #ifndef HA_MATCH_H
 #define HA_MATCH_H
 
+#include "digits.h"
 #include "rules.h"
 
 typedef struct {
@@ -40,9 +41,6 @@ void ha_matcher_free(ha_matcher *matcher);
  * call. A line with no header is matched as if it continued an error. */
 ha_matches ha_match_line(ha_matcher *matcher, const char *line, size_t size, bool use_index);
 
-/* The same, remembering the result for lines that differ only in digits and pointers. */
-ha_matches ha_match_line_with_memo(ha_matcher *matcher, const char *line, size_t size);
-
 /* Matches one pattern against line[from..to), adding its fields. Returns the match's end, or a PCRE2 error code. */
 int ha_match_pattern(ha_matcher *matcher, const ha_pattern *pattern, const char *line, size_t from, size_t to,
                      ha_match *match);
@@ -55,13 +53,9 @@ static inline bool ha_has(const ha_match *match, ha_field field)
 /* Wraps around past 64 bits. HA_NONE if the field is absent. */
 static inline int64_t ha_number(const ha_match *match, const char *line, ha_field field)
 {
-    if (!ha_has(match, field))
-        return HA_NONE;
-    uint64_t number = 0;
-    const char *digit = line + match->fields[field].start;
-    for (size_t left = match->fields[field].size; left; left--)
-        number = number * 10 + (uint8_t)(*digit++ - '0');
-    return (int64_t)number;
+    return ha_has(match, field) && match->fields[field].size
+               ? (int64_t)ha_decimal(line + match->fields[field].start, match->fields[field].size)
+               : HA_NONE;
 }
 
 /* The same for a number that must be below `limit` to mean anything. */

@@ -8,9 +8,9 @@
 /* Where the last component of path[0..size) starts. */
 static size_t component_start(const char *path, size_t size)
 {
-    while (size > 0 && path[size - 1] != '/' && path[size - 1] != '!')
-        size--;
-    return size;
+    const char *slash = memrchr(path, '/', size), *start = slash ? slash + 1 : path;
+    const char *mark = memrchr(start, '!', size - (size_t)(start - path));
+    return (size_t)((mark ? mark + 1 : start) - path);
 }
 
 static const char *base_name(const char *path)
@@ -31,13 +31,14 @@ static bool drop_component(const char *path, size_t *size, const char *name, boo
     return end >= *size && *size <= start;
 }
 
-static int64_t number_after(const char *name, const char *prefix, int64_t limit)
+static inline int64_t number_after(const char *name, const char *prefix, int64_t limit)
 {
-    if (!g_str_has_prefix(name, prefix) || !g_ascii_isdigit(name[strlen(prefix)]))
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
         return HA_NONE;
-    char *end;
-    int64_t number = g_ascii_strtoll(name + strlen(prefix), &end, 10);
-    return number < limit && *end && strchr("_-.", *end) ? number : HA_NONE;
+    int64_t number = HA_NONE;
+    for (name += strlen(prefix); g_ascii_isdigit(*name) && number < limit; name++)
+        number = MAX(number, 0) * 10 + *name - '0';
+    return number < limit && (*name == '_' || *name == '-' || *name == '.') ? number : HA_NONE;
 }
 
 /* Returns the pid; `debug` is set if the file is in a debug folder. */
@@ -45,9 +46,8 @@ static int64_t read_name(const char *path, size_t *root_size, bool *debug)
 {
     const char *name = base_name(path);
     int64_t pid = number_after(name, "plog-", INT32_MAX);
-    ha_fill(&pid, number_after(name, "plog-parser-", INT32_MAX));
-    if (strchr(name, '_'))
-        ha_fill(&pid, number_after(name, "device-", INT32_MAX));
+    if (pid == HA_NONE)
+        pid = number_after(name, *name == 'd' && strchr(name, '_') ? "device-" : "plog-parser-", INT32_MAX);
     *root_size = name > path ? (size_t)(name - path) - 1 : 0;
     if (!drop_component(path, root_size, "plog", false))
         drop_component(path, root_size, "device-", true);
@@ -85,12 +85,12 @@ int64_t ha_rank_in_name(const char *path)
     return rank != HA_NONE ? rank : number_after(base_name(path), "rank_", HA_MAX_RANKS);
 }
 
-/* `extensions` is a list such as " gz xz ". */
+/* `extensions` is a list such as " gz xz ", which never holds the usual " log ". */
 static bool has_extension(const char *path, const char *extensions)
 {
-    const char *dot = strrchr(base_name(path), '.');
+    const char *dot = strrchr(path, '.');
     char wanted[16] = " ";
-    if (!dot || strlen(dot) + 2 > sizeof wanted)
+    if (!dot || strcmp(dot, ".log") == 0 || strlen(dot) + 2 > sizeof wanted)
         return false;
     memcpy(stpcpy(wanted + 1, dot + 1), " ", 2);
     return strcasestr(extensions, wanted);
@@ -98,10 +98,10 @@ static bool has_extension(const char *path, const char *extensions)
 
 bool ha_is_never_a_log(const char *path)
 {
-    if (g_str_has_prefix(base_name(path), "._") || strstr(path, "security/plog/") || strstr(path, "security/device-"))
+    if (g_str_has_prefix(base_name(path), "._") ||
+        (strstr(path, "security/") && (strstr(path, "security/plog/") || strstr(path, "security/device-"))))
         return true;
-    return !g_str_has_suffix(path, ".log") &&
-           has_extension(path, " pt pth ckpt distcp safetensors bin idx npy npz pkl pb onnx om mindir h5 parquet arrow "
+    return has_extension(path, " pt pth ckpt distcp safetensors bin idx npy npz pkl pb onnx om mindir h5 parquet arrow "
                                "json jsonl csv tsv yaml yml xml html md py pyc sh so o a whl png jpg pdf db swp ");
 }
 
@@ -118,7 +118,7 @@ bool ha_is_compressed_name(const char *path)
 bool ha_is_tar_name(const char *path)
 {
     return has_extension(path, " tar tgz tzst txz tbz2 ") ||
-           (strstr(base_name(path), ".tar.") && ha_is_compressed_name(path));
+           (ha_is_compressed_name(path) && strstr(base_name(path), ".tar."));
 }
 
 bool ha_is_archive_name(const char *name)

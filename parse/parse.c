@@ -10,7 +10,7 @@ static void finish_unit(ha_reader *reader)
 {
     ha_stitch(reader->fragments, reader->summary, reader->options->holder);
     g_ptr_array_set_size(reader->fragments, 0);
-    g_string_chunk_clear(reader->scratch.text);
+    ha_store_drop_text(&reader->scratch);
 }
 
 static void parse_unit(ha_reader *reader, const ha_listing *listing, const ha_unit *unit)

@@ -8,7 +8,7 @@
 #include "template.h"
 
 /* Reads fit the second-level cache. They land on a page boundary, after the end of the previous read's last line. */
-enum { READ_SIZE = 128 * 1024, PAGE = 4096, LONGEST_HEADER = 256, FULL_TIME = 27 };
+enum { READ_SIZE = 128 * 1024, PAGE = 4096, LONGEST_HEADER = 256, START_UP_EVENTS = 64 };
 
 ha_reader *ha_reader_new(const ha_parse_options *options)
 {
@@ -18,6 +18,7 @@ ha_reader *ha_reader_new(const ha_parse_options *options)
     reader->rules = options->rules;
     reader->kernels = ha_best_kernels();
     reader->matcher = ha_matcher_new(options->rules);
+    reader->memo = ha_memo_new(reader->matcher, reader->kernels);
     reader->buffer = g_aligned_alloc0(1, HA_MAX_LINE + READ_SIZE + PAGE, PAGE);
     reader->site_matches = g_new0(bool, options->rules->site.count + 1);
     reader->summary = ha_summary_new();
@@ -29,6 +30,7 @@ ha_reader *ha_reader_new(const ha_parse_options *options)
 ha_summary *ha_reader_finish(ha_reader *reader)
 {
     ha_summary *summary = reader->summary;
+    ha_memo_free(reader->memo);
     ha_matcher_free(reader->matcher);
     g_clear_pointer(&reader->templates, g_hash_table_unref);
     g_aligned_free(reader->buffer);
@@ -39,48 +41,13 @@ ha_summary *ha_reader_finish(ha_reader *reader)
     return summary;
 }
 
-static int minute_of_day(const char *text)
-{
-    return text[11] * 600 + text[12] * 60 + text[14] * 10 + text[15] - '0' * 671;
-}
-
-/* The start of a minute on the day of the previous one; else HA_NONE. */
-static int64_t same_day(const ha_reader *reader, const char *text)
-{
-    enum { DAY_TEXT = sizeof "2025-11-04-" - 1, MINUTES_A_DAY = 1440 };
-    if (memcmp(text, reader->minute_text, DAY_TEXT) != 0 || text[13] != ':' || text[14] > '5' ||
-        minute_of_day(text) >= MINUTES_A_DAY)
-        return HA_NONE;
-    return reader->minute_ms * HA_MILLISECOND + (minute_of_day(text) - minute_of_day(reader->minute_text)) * HA_MINUTE;
-}
-
-int64_t ha_reader_time(ha_reader *reader, const char *text, size_t size)
-{
-    if (size < 23 || text[HA_MINUTE_TEXT] != ':' || text[19] != '.' ||
-        (size > 23 && (size != FULL_TIME || text[23] != '.')))
-        return ha_parse_time(text, size);
-    if (memcmp(text, reader->minute_text, HA_MINUTE_TEXT) != 0) {
-        int64_t minute = same_day(reader, text);
-        minute = minute != HA_NONE ? minute : ha_parse_time(text, HA_MINUTE_TEXT);
-        if (minute == HA_NONE)
-            return HA_NONE;
-        memcpy(reader->minute_text, text, HA_MINUTE_TEXT);
-        reader->minute_ms = minute / HA_MILLISECOND;
-    }
-    int64_t within = 0;
-    for (size_t i = HA_MINUTE_TEXT + 1; i < FULL_TIME; i++)
-        if (i != 19 && i != 23)
-            within = within * 10 + (i < size ? text[i] - '0' : 0);
-    return reader->minute_ms * HA_MILLISECOND + within;
-}
-
 ha_fragment *ha_reader_add_fragment(ha_reader *reader, const char *group, int64_t pid)
 {
     if (reader->fragments->len - reader->first_fragment == HA_MAX_PROCESSES_IN_FILE) {
         reader->problem = "more processes in one file than the limit";
         return NULL;
     }
-    ha_fragment *fragment = ha_fragment_new();
+    ha_fragment *fragment = ha_fragment_new(reader->is_plog && !reader->name.secondary ? START_UP_EVENTS : 0);
     fragment->process.id =
         XXH3_64bits_withSeed(reader->file, strlen(reader->file), reader->fragments->len - reader->first_fragment);
     fragment->process.node = reader->name.node;

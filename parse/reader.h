@@ -4,12 +4,13 @@
 
 #include "clock.h"
 #include "fragment.h"
-#include "match.h"
+#include "memo.h"
+#include "minute.h"
 #include "names.h"
 #include "scan.h"
 #include "stream.h"
 
-enum { HA_SHORTEST_HEADER = sizeof "[A]A(1,):2025-1-1-1:00:00" - 1, HA_MINUTE_TEXT = sizeof "2025-11-04-05:47" - 1 };
+enum { HA_SHORTEST_HEADER = sizeof "[A]A(1,):2025-1-1-1:00:00" - 1 };
 
 /* The error record that lines without a header continue. */
 typedef struct {
@@ -23,8 +24,7 @@ typedef struct ha_reader {
     struct ha_template *last_template;
     uint64_t binding;
     int64_t line; /* lines finished so far in this file */
-    char minute_text[HA_MINUTE_TEXT];
-    int64_t minute_ms;
+    ha_minute minute;
     bool is_plog;
     bool amid_chatter; /* some came before the last operator line */
     bool after_event;  /* the last line was one, so the next is more likely one than an operator or chatter */
@@ -33,6 +33,7 @@ typedef struct ha_reader {
     const ha_parse_options *options;
     const ha_kernels *kernels;
     ha_matcher *matcher;
+    ha_memo *memo;
     GHashTable *templates;
     char *buffer;
     bool *site_matches;
@@ -60,9 +61,6 @@ void ha_read_lines(ha_reader *reader, const char *path, ha_stream *text);
 
 /* Starts a fragment of the current file. */
 ha_fragment *ha_reader_add_fragment(ha_reader *reader, const char *group, int64_t pid);
-
-/* A time field's value, faster when it has the usual form and the minute of the previous one. */
-int64_t ha_reader_time(ha_reader *reader, const char *text, size_t size);
 
 /* What a record's handlers need to know. */
 typedef struct {

@@ -19,7 +19,7 @@ typedef struct {
 
 static int64_t time_of(ha_reader *reader, const ha_match *match, const char *line)
 {
-    return ha_has(match, HA_F_TIME) ? ha_reader_time(reader, HA_FIELD_TEXT(match, line, HA_F_TIME)) : HA_NONE;
+    return ha_has(match, HA_F_TIME) ? ha_minute_time(&reader->minute, HA_FIELD_TEXT(match, line, HA_F_TIME)) : HA_NONE;
 }
 
 static void apply_match(line_state *state, const ha_record *record, bool alone)
@@ -164,7 +164,7 @@ static ha_matches match_line(ha_reader *reader, const char *line, size_t size)
 {
     if (reader->options->patterns_only)
         return ha_match_line(reader->matcher, line, size, false);
-    return ha_match_line_with_memo(reader->matcher, line, size);
+    return ha_memo_match(reader->memo, line, size);
 }
 
 void ha_read_line(ha_reader *reader, const char *line, size_t size, bool try_site_rules)

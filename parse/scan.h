@@ -7,6 +7,7 @@
 
 /* Kernels may read, and blank_numbers may write, this far past the end that they are given. */
 enum { HA_PADDING = 1536 };
+enum { HA_WIDEST_VECTOR = 64 };
 
 struct ha_reader;
 
@@ -19,6 +20,9 @@ typedef struct {
 
     /* Copies a line with every digit, and every hex digit of a pointer, made '0'. */
     void (*blank_numbers)(char *shape, const char *line, size_t size);
+
+    /* Whether a line of at least HA_WIDEST_VECTOR bytes is that copy, but for its decimal digits. */
+    bool (*has_shape)(const char *shape, const char *line, size_t size);
 } ha_kernels;
 
 /* Those that this processor can run, the fastest first, ending with NULL. */

@@ -55,22 +55,6 @@ static inline const char *end_unless_error(const char *at)
     }
 }
 
-/* How many of the next eight bytes are digits, before any other. `values` gets them less '0'. */
-static inline int leading_digits(const char *at, uint64_t *values)
-{
-    memcpy(values, at, sizeof *values);
-    *values ^= UINT64_C(0x3030303030303030);
-    uint64_t others = ((*values + UINT64_C(0x7676767676767676)) | *values) & UINT64_C(0x8080808080808080);
-    return (others ? __builtin_ctzll(others) : 64) / 8;
-}
-
-static inline uint64_t value_of_digits(uint64_t values, int digits)
-{
-    values = values << (32 - 4 * digits) << (32 - 4 * digits);
-    values = (values * 2561 >> 8 & UINT64_C(0x00ff00ff00ff00ff)) * 6553601 >> 16;
-    return (values & UINT64_C(0x0000ffff0000ffff)) * UINT64_C(42949672960001) >> 32;
-}
-
 /* Steps over a pointer's digits. Returns NULL unless it has 1 to 15, in the range that the grammar allows. */
 static inline const char *skip_pointer(const char *at)
 {
@@ -83,19 +67,17 @@ static inline const char *skip_pointer(const char *at)
 /* Steps over the number in a slot, and reads it if it is wanted. Returns NULL if there is none. */
 static inline const char *take_slot(const ha_template *template, int slot, const char *at, int64_t *count)
 {
-    uint64_t values;
-    int digits = leading_digits(at, &values);
-    if (slot == HA_SLOT_IGNORED && G_LIKELY(digits && digits < 8))
-        return at + digits;
-    uint64_t number = value_of_digits(values, digits);
-    for (; G_UNLIKELY((uint8_t)(at[digits] - '0') <= 9) && digits < HA_SLOT_DIGITS; digits++)
-        number = number * 10 + (uint8_t)(at[digits] - '0');
-    if (slot == HA_SLOT_COUNT)
-        *count = (int64_t)number;
-    else if (G_UNLIKELY(slot == HA_SLOT_RECV_COUNT) &&
-             ha_recv_excess(*count, (int64_t)number) != template->call.shape.op.recv_excess)
+    unsigned digits = ha_leading_digits(ha_digit_values(at));
+    while (G_UNLIKELY(digits >= 8) && digits < HA_SLOT_DIGITS && g_ascii_isdigit(at[digits]))
+        digits++;
+    if (G_UNLIKELY(!digits))
         return NULL;
-    return G_LIKELY(digits) ? at + digits : NULL;
+    if (slot == HA_SLOT_COUNT)
+        *count = (int64_t)ha_decimal(at, digits);
+    else if (G_UNLIKELY(slot == HA_SLOT_RECV_COUNT) &&
+             ha_recv_excess(*count, (int64_t)ha_decimal(at, digits)) != template->call.shape.op.recv_excess)
+        return NULL;
+    return at + digits;
 }
 
 static inline ha_vector misfits_in_block(const char *at, const uint8_t *ranges)
@@ -227,12 +209,14 @@ static const char *run(ha_reader *reader, const char *at, const char *end)
 
 static void blank_numbers(char *shape, const char *line, size_t size)
 {
+    uint64_t any_pointers = 0;
     for (size_t done = 0; done < size; done += HA_WIDTH) {
         ha_vector bytes = ha_load(line + done), value = bytes - '0';
+        any_pointers |= ha_where(bytes, '[') & ha_where(ha_load(line + done + 2), 'x');
         bytes -= value & (ha_vector)(value <= 9);
         memcpy(shape + done, &bytes, sizeof bytes);
     }
-    for (size_t done = 0; done < size; done += HA_WIDTH) {
+    for (size_t done = 0; any_pointers && done < size; done += HA_WIDTH) {
         for (uint64_t marks = ha_where(ha_load(line + done), 'x'); marks; marks &= marks - 1) {
             size_t x = done + (size_t)__builtin_ctzll(marks);
             size_t digits = x < size ? ha_pointer_digits(line, x + 1, size) : 0;
@@ -242,4 +226,18 @@ static void blank_numbers(char *shape, const char *line, size_t size)
     }
 }
 
-const ha_kernels G_PASTE(ha_kernels_, HA_KERNELS) = {G_STRINGIFY(HA_KERNELS), run, blank_numbers};
+static inline ha_vector departures(const char *shape, const char *line)
+{
+    ha_vector wanted = ha_load(shape);
+    return ha_excess(ha_load(line) - wanted, (ha_vector)(wanted == '0') & 9);
+}
+
+static bool has_shape(const char *shape, const char *line, size_t size)
+{
+    ha_vector all = departures(shape + size - HA_WIDTH, line + size - HA_WIDTH);
+    for (size_t done = 0; done < size - HA_WIDTH; done += HA_WIDTH)
+        all |= departures(shape + done, line + done);
+    return !ha_any(all);
+}
+
+const ha_kernels G_PASTE(ha_kernels_, HA_KERNELS) = {G_STRINGIFY(HA_KERNELS), run, blank_numbers, has_shape};

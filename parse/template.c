@@ -4,7 +4,7 @@
 
 #include "reader.h"
 
-enum { LONGEST_LINE = 1100, MOST_TEMPLATES = 4096, FULL_TIME = sizeof "2025-11-04-05:47:01.305.623" - 1 };
+enum { LONGEST_LINE = 1100, MOST_TEMPLATES = 4096 };
 
 /* A line, and the values in it that may differ between lines of the same call. */
 typedef struct {
@@ -157,10 +157,10 @@ static void link_after_last(ha_reader *reader, ha_template *template)
 /* Whether the time has its usual form, and any recvCount follows the count that it is held against. */
 static bool is_regular(const ha_match *match, const char *text)
 {
-    const char *time = text + match->fields[HA_F_TIME].start;
+
     bool counts_in_order = !ha_has(match, HA_F_COUNT) || !ha_has(match, HA_F_RECV_COUNT) ||
                            match->fields[HA_F_COUNT].start < match->fields[HA_F_RECV_COUNT].start;
-    return match->fields[HA_F_TIME].size == FULL_TIME && time[19] == '.' && time[23] == '.' && counts_in_order;
+    return ha_is_usual_time(HA_FIELD_TEXT(match, text, HA_F_TIME)) && counts_in_order;
 }
 
 static void drop_templates(ha_reader *reader)

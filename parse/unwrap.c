@@ -167,6 +167,12 @@ static bool starts_with(const char *bytes, size_t size, size_t offset, const cha
     return size >= offset + strlen(magic) && memcmp(bytes + offset, magic, strlen(magic)) == 0;
 }
 
+static bool is_plog(const char *path)
+{
+    size_t root_size;
+    return ha_pid_in_name(path, &root_size) != HA_NONE;
+}
+
 static bool is_container(const char *bytes, size_t size)
 {
     return starts_with(bytes, size, 0, "\x28\xb5\x2f\xfd") || starts_with(bytes, size, 1, "\x2a\x4d\x18") ||
@@ -181,10 +187,10 @@ static void read_stream(unwrapping *job, const char *path, ha_stream *stream, in
 {
     ha_reader *reader = job->reader;
     guint first = reader->fragments->len;
-    size_t size, root_size;
+    size_t size;
     const char *start = ha_stream_peek(stream, &size);
     bool gzip = starts_with(start, size, 0, "\x1f\x8b");
-    bool is_plog = ha_pid_in_name(path, &root_size) != HA_NONE;
+
     if (gzip || is_container(start, size)) {
         if (depth == HA_MAX_NESTING)
             ha_stream_fail(stream, "archives are nested deeper than the limit", false);
@@ -192,7 +198,7 @@ static void read_stream(unwrapping *job, const char *path, ha_stream *stream, in
             (gzip ? read_gzip : read_container)(job, path, stream, depth, named);
     } else if ((depth == 0 ? ha_is_archive_name(path) : ha_is_tar_name(path)) && (size == 0 || *start != '[')) {
         ha_stream_fail(stream, "it is damaged, or an archive of a kind that must be unpacked first", false);
-    } else if (named || is_plog || ha_is_named_as_log(path) || !memchr(start, '\0', size) ||
+    } else if (named || !memchr(start, '\0', size) || is_plog(path) || ha_is_named_as_log(path) ||
                ha_starts_as_utf16(start, size)) {
         ha_stream *text = ha_stream_as_text(stream);
         ha_read_lines(reader, path, text);
@@ -205,7 +211,7 @@ static void read_stream(unwrapping *job, const char *path, ha_stream *stream, in
     if (stream->corrupt)
         g_ptr_array_set_size(reader->fragments, (gint)first);
     /* Even with nothing read, its process must not pass for one that logged nothing. */
-    if (is_plog && reader->fragments->len == first) {
+    if (is_plog(path) && reader->fragments->len == first) {
         g_autoptr(ha_stream) nothing = ha_stream_of_memory("", 0);
         ha_read_lines(reader, path, nothing);
     }

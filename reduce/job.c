@@ -55,12 +55,6 @@ static void free_rank(void *data)
     g_free(rank);
 }
 
-static void free_member(void *data)
-{
-    g_clear_pointer(&((ha_member *)data)->channels, g_ptr_array_unref);
-    g_free(data);
-}
-
 static void free_comm(void *data)
 {
     g_ptr_array_unref(((ha_comm *)data)->members);
@@ -132,7 +126,7 @@ ha_job *ha_job_new(ha_summary *summary, const ha_question *question, GError **er
     *job = (ha_job){summary,
                     question,
                     g_ptr_array_new_with_free_func(free_rank),
-                    g_ptr_array_new_with_free_func(free_member),
+
                     g_ptr_array_new_with_free_func(free_attempt),
                     g_ptr_array_new_with_free_func(free_lane),
                     .by_id = g_hash_table_new(NULL, NULL),
@@ -163,7 +157,9 @@ void ha_job_free(ha_job *job)
     if (!job)
         return;
     g_ptr_array_unref(job->ranks);
-    g_ptr_array_unref(job->members);
+    HA_EACH (ha_member, member, job->members)
+        g_clear_pointer(&member->channels, g_ptr_array_unref);
+    g_array_unref(job->members);
     g_ptr_array_unref(job->attempts);
     g_ptr_array_unref(job->lanes);
     g_hash_table_unref(job->by_id);

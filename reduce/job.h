@@ -71,7 +71,8 @@ struct ha_attempt {
 struct ha_job {
     ha_summary *summary;
     const ha_question *question;
-    GPtrArray *ranks, *members, *attempts, *lanes;
+    GPtrArray *ranks, *attempts, *lanes;
+    GArray *members; /* of ha_member */
     GHashTable *by_id, *ranks_with_traceback;
     ha_attempt *chosen;
     const ha_alignment *alignment;

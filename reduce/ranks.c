@@ -10,10 +10,25 @@ static int in_report_order(const void *a, const void *b)
 {
     const ha_log_process *left = a, *right = b;
     HA_RETURN_UNLESS_TIED(HA_ORDER(left->console, right->console));
-    HA_RETURN_UNLESS_TIED(strverscmp(left->node, right->node));
+    HA_RETURN_UNLESS_TIED(left->node == right->node ? 0 : strverscmp(left->node, right->node));
     HA_RETURN_UNLESS_TIED(HA_ORDER(left->pid, right->pid));
     HA_RETURN_UNLESS_TIED(HA_ORDER(left->first_time, right->first_time));
     return HA_ORDER(left->id, right->id);
+}
+
+/* A process's rows are consecutive, and their first cell is its id. Adds each to its rank's list at `offset`. */
+static void hand_out_rows(const ha_job *job, GArray *table, size_t offset)
+{
+    size_t size = g_array_get_element_size(table);
+    for (guint first = 0, count; first < table->len; first += count) {
+        char *rows = table->data + first * size;
+        for (count = 1; first + count < table->len && memcmp(rows, rows + count * size, sizeof(ha_HASH)) == 0;)
+            count++;
+        GPtrArray *list = G_STRUCT_MEMBER(GPtrArray *, rank_of(job, *(ha_HASH *)(void *)rows), offset);
+        g_ptr_array_set_size(list, (gint)(list->len + count));
+        for (guint i = 0; i < count; i++)
+            list->pdata[list->len - count + i] = rows + i * size;
+    }
 }
 
 static void attach_rows(ha_job *job)
@@ -27,25 +42,20 @@ static void attach_rows(ha_job *job)
     }
     HA_EACH (ha_alias, alias, summary->aliases)
         g_hash_table_insert(job->by_id, GSIZE_TO_POINTER(alias->alias), rank_of(job, alias->process));
-    HA_EACH (ha_membership, membership, summary->memberships) {
-        ha_member *member = g_new(ha_member, 1);
-        *member = (ha_member){*membership, .who = rank_of(job, membership->process)};
-        g_ptr_array_add(job->members, member);
-        g_ptr_array_add(member->who->members, member);
-    }
+    job->members = g_array_sized_new(FALSE, FALSE, sizeof(ha_member), summary->memberships->len);
+    HA_EACH (ha_membership, membership, summary->memberships)
+        g_array_append_vals(job->members, &(ha_member){*membership, .who = rank_of(job, membership->process)}, 1);
+    hand_out_rows(job, job->members, offsetof(ha_rank, members));
+    hand_out_rows(job, summary->events, offsetof(ha_rank, events));
+    hand_out_rows(job, summary->settings, offsetof(ha_rank, settings));
+    hand_out_rows(job, summary->counts, offsetof(ha_rank, counts));
     HA_EACH (ha_channel, channel, summary->channels) {
         ha_member *member = rank_of(job, channel->process)->members->pdata[channel->membership];
         member->channels = member->channels ? member->channels : g_ptr_array_new();
         g_ptr_array_add(member->channels, channel);
     }
-    HA_EACH (ha_event, event, summary->events) {
+    HA_EACH (ha_event, event, summary->events)
         event->time = event->time ? event->time : HA_NONE; /* a console record with no time */
-        g_ptr_array_add(rank_of(job, event->process)->events, event);
-    }
-    HA_EACH (ha_log_setting, setting, summary->settings)
-        g_ptr_array_add(rank_of(job, setting->process)->settings, setting);
-    HA_EACH (ha_log_count, count, summary->counts)
-        g_ptr_array_add(rank_of(job, count->process)->counts, count);
 }
 
 bool ha_is_orphan(const ha_rank *rank)

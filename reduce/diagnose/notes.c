@@ -32,13 +32,15 @@ static bool uses_two_streams(const ha_member *member)
 
 static void note_two_streams(ha_case *self)
 {
+    g_autoptr(GHashTable) by_comm = ha_lists_new();
+    HA_FOR (ha_rank, rank, self->attempt->ranks)
+        HA_FOR (ha_member, member, rank->members)
+            if (uses_two_streams(member))
+                g_ptr_array_add(ha_list_at(by_comm, member->comm), rank);
     int notes = 0;
     HA_FOR (ha_comm, comm, self->attempt->comms) {
-        g_autoptr(GPtrArray) ranks = g_ptr_array_new();
-        HA_FOR (ha_member, member, comm->members)
-            if (uses_two_streams(member))
-                g_ptr_array_add(ranks, member->who);
-        if (ranks->len && notes++ < MOST_NOTES)
+        const GPtrArray *ranks = g_hash_table_lookup(by_comm, comm);
+        if (ranks && notes++ < MOST_NOTES)
             add_note(
                 self, ranks, comm, ha_format(self->text, "used %s on two streams at once", comm->name),
                 "Give each stream its own communicator, or order the streams: operators may otherwise run in different orders.");

@@ -94,7 +94,7 @@ TEST(relayed_heartbeats_fold_to_the_same_samples_in_any_order)
         for (int part = 0; part < PARTS; part++) {
             g_autoptr(ha_summary) own = ha_summary_new();
             for (int i = backwards ? PARTS - 1 - part : part; i < RELAYS; i += PARTS)
-                ha_summary_add_beat(own, &(ha_beat){.event = 1, .priority = (uint64_t)i, .relays = 1, .file = "plog"});
+                ha_summary_add_beat(own, &(ha_beat){.event = 1, .priority = (uint64_t)i, .file = "plog"});
             g_autoptr(GString) bytes = g_string_new(NULL);
             ha_store_pack(&own->store, bytes);
             ha_wire wire = ha_wire_over(bytes), cut = {wire.at, wire.end - 1, false};
@@ -102,7 +102,8 @@ TEST(relayed_heartbeats_fold_to_the_same_samples_in_any_order)
             assert_true(ha_summary_merge_packed(all, &wire));
         }
         assert_int_equal(all->beats->len, HA_BEAT_SAMPLES);
-        assert_int_equal(HA_AT(ha_beat, all->beats, 0)->relays, RELAYS);
+        assert_true(ha_summary_wants_beat(all, 1, HA_BEAT_SAMPLES - 1));
+        assert_false(ha_summary_wants_beat(all, 1, HA_BEAT_SAMPLES));
         for (int i = 0; i < HA_BEAT_SAMPLES; i++)
             assert_int_equal(HA_AT(ha_beat, all->beats, i)->priority, i);
     }
