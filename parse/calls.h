@@ -56,6 +56,14 @@ static inline void ha_apply_call(const ha_bound_call *call, int64_t count, int64
         ha_apply_unusual_call(call, count, line, ms);
 }
 
+/* A template reads no count from an exit line, which needs one only if its Entry was lost. */
+static inline bool ha_call_needs_parsing(const ha_bound_call *call)
+{
+    if (call->role == HA_CALL_EXIT)
+        return !call->channel->unfinished_calls && call->channel->piece->length;
+    return call->role == HA_CALL_ITEM && call->fragment->batch != call->comm;
+}
+
 /* Applies a template's call to the line that fitted it. Returns false, doing nothing, if the line needs parsing. */
 static inline bool ha_replay_call(ha_reader *reader, const ha_bound_call *call, int64_t count, int64_t line,
                                   const char *time)
@@ -66,7 +74,7 @@ static inline bool ha_replay_call(ha_reader *reader, const ha_bound_call *call, 
         call->channel->unfinished_calls--;
         return true;
     }
-    if (G_UNLIKELY(call->role == HA_CALL_ITEM && call->fragment->batch != call->comm))
+    if (G_UNLIKELY(call->role != HA_CALL_ENTRY) && ha_call_needs_parsing(call))
         return false;
     ha_apply_call(call, count, line, ha_minute_ms(&reader->minute, time));
     return true;

@@ -314,7 +314,7 @@ static void add_counts(life *self, const ha_fragment *fragment, guint first)
         g_array_append_vals(self->summary->aliases, &(ha_alias){fragment->process.id, self->process.id}, 1);
 }
 
-/* Gives every membership a name, and keeps the Entry line only of an init that did not finish. */
+/* Gives every membership a name, and keeps only a root id that is unique and the Entry line of an unfinished init. */
 static void seal_memberships(life *self)
 {
     ha_store *store = &self->summary->store;
@@ -324,6 +324,7 @@ static void seal_memberships(life *self)
                         membership->root_id ? membership->root_id
                         : i == 0            ? "hccl_world_group"
                                             : "unnamed");
+        membership->root_id = ha_is_root_id(membership->root_id) ? membership->root_id : NULL;
         membership->file = membership->joined == HA_NONE ? ha_keep(store, membership->file) : NULL;
         membership->text = membership->joined == HA_NONE ? ha_keep(store, membership->text) : NULL;
     }

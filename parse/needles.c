@@ -8,7 +8,7 @@
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "grams are the low bytes of a word");
 
-enum { HASH_BITS = 14, SHORTEST = 3, LONGEST_GRAM = 6 };
+enum { HASH_BITS = 15, BUCKETS = 4096, GROUP = 4, SHORTEST = 3, LONGEST_GRAM = 6 };
 
 typedef struct {
     const char *text;
@@ -17,19 +17,19 @@ typedef struct {
 
 struct ha_needles {
     uint8_t occupied[1 << HASH_BITS];
-    uint32_t buckets[1 << HASH_BITS];
+    uint32_t buckets[BUCKETS];
     uint64_t multiplier;
-    int compared_bits;
+    uint64_t case_bits; /* those that are not compared */
     size_t stride, owners;
     bool *always, any_always;
     GArray *entries;
 };
 
-static inline size_t bucket_of(uint64_t multiplier, const char *text)
+static inline size_t hash_of(uint64_t multiplier, uint64_t case_bits, const char *text)
 {
     uint64_t word;
     memcpy(&word, text, sizeof word);
-    return (word | UINT64_C(0x2020202020202020)) * multiplier >> (64 - HASH_BITS);
+    return (word | case_bits) * multiplier >> (64 - HASH_BITS);
 }
 
 static GArray *split_lists(ha_needles *needles, const char *const *lists)
@@ -53,7 +53,7 @@ static GArray *split_lists(ha_needles *needles, const char *const *lists)
 ha_needles *ha_needles_new(const char *const *lists, size_t owners, bool any_case)
 {
     ha_needles *needles = g_new0(ha_needles, 1);
-    needles->compared_bits = any_case ? ~0x20 : ~0;
+    needles->case_bits = any_case ? UINT64_C(0x2020202020202020) : 0;
     needles->owners = owners;
     needles->always = g_new0(bool, owners);
     needles->entries = g_array_new(FALSE, FALSE, sizeof(gram_entry));
@@ -72,11 +72,11 @@ ha_needles *ha_needles_new(const char *const *lists, size_t owners, bool any_cas
         for (; entry.offset < needles->stride; entry.offset++) {
             char padded[sizeof(uint64_t)] = {0};
             memcpy(padded, entry.text + entry.offset, gram);
-            size_t bucket = bucket_of(needles->multiplier, padded);
+            size_t hash = hash_of(needles->multiplier, needles->case_bits, padded), bucket = hash % BUCKETS;
             entry.next = needles->buckets[bucket];
             g_array_append_val(needles->entries, entry);
             needles->buckets[bucket] = needles->entries->len;
-            needles->occupied[bucket] = 1;
+            needles->occupied[hash] = 1;
         }
     }
     return needles;
@@ -91,40 +91,48 @@ void ha_needles_free(ha_needles *needles)
     g_free(needles);
 }
 
-static inline bool holds(const ha_needles *needles, const gram_entry *entry, const char *at, const char *text,
-                         const char *end)
+static bool holds(const ha_needles *needles, const gram_entry *entry, const char *at, const char *text, const char *end)
 {
     if ((size_t)(at - text) < entry->offset || (size_t)(end - at) + entry->offset < entry->size)
         return false;
     const char *start = at - entry->offset;
     for (size_t i = entry->size; i--;)
-        if ((start[i] ^ entry->text[i]) & needles->compared_bits)
+        if ((uint8_t)(start[i] ^ entry->text[i]) & ~needles->case_bits)
             return false;
     return true;
 }
 
-static inline const char *search(const ha_needles *needles, const char *text, const char *end, bool *found)
+/* Whether the gram at `at` is part of a literal. With `found`, it marks the owners of all such. */
+static bool confirm(const ha_needles *needles, const char *at, const char *text, const char *end, bool *found)
 {
     const gram_entry *entries = (const gram_entry *)(void *)needles->entries->data;
+    bool any = false;
+    size_t bucket = hash_of(needles->multiplier, needles->case_bits, at) % BUCKETS;
+    for (uint32_t link = needles->buckets[bucket]; link && (found || !any); link = entries[link - 1].next) {
+        if (!holds(needles, &entries[link - 1], at, text, end))
+            continue;
+        any = true;
+        if (found)
+            found[entries[link - 1].owner] = true;
+    }
+    return any;
+}
+
+/* Probes in groups, of which the last may reach past the end. */
+static inline __attribute__((always_inline)) const char *search(const ha_needles *needles, uint64_t case_bits,
+                                                                const char *text, const char *end, bool *found)
+{
     const uint64_t multiplier = needles->multiplier;
     const size_t stride = needles->stride;
-    const uint8_t *occupied = needles->occupied;
-    for (const char *at = text; at < end; at += stride) {
-        while (end - at > (ptrdiff_t)(4 * stride) &&
-               !(occupied[bucket_of(multiplier, at)] | occupied[bucket_of(multiplier, at + stride)] |
-                 occupied[bucket_of(multiplier, at + 2 * stride)] | occupied[bucket_of(multiplier, at + 3 * stride)]))
-            at += 4 * stride;
-        size_t bucket = bucket_of(multiplier, at);
-        while (!occupied[bucket] && (at += stride) < end)
-            bucket = bucket_of(multiplier, at);
-        if (at >= end)
-            break;
-        for (uint32_t link = needles->buckets[bucket]; link; link = entries[link - 1].next) {
-            if (!holds(needles, &entries[link - 1], at, text, end))
-                continue;
-            if (!found)
+    for (const char *group = text; group < end; group += GROUP * stride) {
+        unsigned hits = 0;
+#pragma GCC unroll 4
+        for (size_t i = GROUP; i--;)
+            hits = 2 * hits + needles->occupied[hash_of(multiplier, case_bits, group + i * stride)];
+        for (; G_UNLIKELY(hits); hits &= hits - 1) {
+            const char *at = group + (size_t)__builtin_ctz(hits) * stride;
+            if (at < end && confirm(needles, at, text, end, found) && !found)
                 return at;
-            found[entries[link - 1].owner] = true;
         }
     }
     return NULL;
@@ -132,11 +140,14 @@ static inline const char *search(const ha_needles *needles, const char *text, co
 
 const char *ha_needles_find(const ha_needles *needles, const char *text, const char *end)
 {
-    return needles->any_always ? text : search(needles, text, end, NULL);
+    if (needles->any_always)
+        return text;
+    return needles->case_bits ? search(needles, needles->case_bits, text, end, NULL)
+                              : search(needles, 0, text, end, NULL);
 }
 
 void ha_needles_owners(const ha_needles *needles, const char *text, const char *end, bool *found)
 {
     memcpy(found, needles->always, needles->owners);
-    search(needles, text, end, found);
+    search(needles, needles->case_bits, text, end, found);
 }

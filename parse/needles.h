@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Searched text must be readable for this many bytes past its end. */
-enum { HA_NEEDLE_OVERREAD = 8 };
+enum { HA_NEEDLE_OVERREAD = 64 };
 
 typedef struct ha_needles ha_needles;
 

@@ -17,6 +17,7 @@ ha_reader *ha_reader_new(const ha_parse_options *options)
     reader->last_of_process = reader->last_by_process;
     reader->rules = options->rules;
     reader->kernels = ha_best_kernels();
+
     reader->matcher = ha_matcher_new(options->rules);
     reader->memo = ha_memo_new(reader->matcher, reader->kernels);
     reader->buffer = g_aligned_alloc0(1, HA_MAX_LINE + READ_SIZE + PAGE, PAGE);
@@ -96,6 +97,7 @@ static const char *plain_spaces(char *line, char *end)
 static void read_whole_lines(ha_reader *reader, const char *at, const char *end)
 {
     const char *site_line = next_site_line(reader, at, end);
+
     while (at < end) {
         if (may_use_kernels(reader) && (at = reader->kernels->run(reader, at, site_line)) == end)
             break;

@@ -10,8 +10,6 @@
 #include "scan.h"
 #include "stream.h"
 
-enum { HA_SHORTEST_HEADER = sizeof "[A]A(1,):2025-1-1-1:00:00" - 1 };
-
 /* The error record that lines without a header continue. */
 typedef struct {
     ha_fragment *fragment;
@@ -23,6 +21,7 @@ enum { HA_PROCESS_BITS = 10 };
 typedef struct ha_reader {
     struct ha_template *last_template;
     uint64_t binding;
+
     int64_t line; /* lines finished so far in this file */
     ha_minute minute;
     bool is_plog;
@@ -49,6 +48,7 @@ typedef struct ha_reader {
     ha_fragment *current;     /* of a plog */
     ha_open_error open_error; /* of a plog */
     struct ha_console *console;
+
     struct ha_template *last_by_process[1 << HA_PROCESS_BITS], **last_of_process; /* on a console */
 } ha_reader;
 

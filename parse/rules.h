@@ -25,7 +25,7 @@
 
 typedef enum { HA_FIELDS(HA_AS_ENUM) HA_FIELD_COUNT } ha_field;
 
-/* Which records a rule applies to. The chatter scan relies on this: see scan_kernels.c. */
+/* Which records a rule applies to. The chatter scan relies on this: see kernels/chatter.c. */
 typedef enum {
     HA_IN_ERRORS,  /* ERROR records, console error records and their continuation lines */
     HA_IN_HCCL,    /* those, and every record of HCCL and HCCP */

@@ -1,4 +1,4 @@
-/* The loops that touch every byte. scan_kernels.c is compiled once per instruction set. */
+/* The loops that touch every byte. The files in kernels/ are compiled once per instruction set. */
 #ifndef HA_SCAN_H
 #define HA_SCAN_H
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { HA_PEEK = 512 };
+enum { HA_PEEK = 4096 }; /* a page: the whole of many a debug log */
 
 /* Embedded at the start of each kind of stream, which its opener owns. Close it with ha_stream_close. */
 typedef struct ha_stream {
@@ -17,8 +17,8 @@ typedef struct ha_stream {
     char *failure;  /* NULL, or why it ended early */
     bool corrupt;   /* what it gave before the failure cannot be trusted */
     int64_t given;
-    char ahead[HA_PEEK];
     size_t ahead_start, ahead_end;
+    char ahead[HA_PEEK];
 } ha_stream;
 
 /* Reads at most `size` bytes of a file, or all of it if `size` is negative. A failure to open shows in `failure`. */

@@ -40,23 +40,24 @@ static void find_values(outline *line, const ha_match *match, const ha_bound_cal
 {
     const char *text = line->text;
     if (ha_has(match, HA_F_TOOK))
-        add_value(line, match->fields[HA_F_TOOK].start, match->fields[HA_F_TOOK].size, HA_SLOT_IGNORED, true);
+        add_value(line, match->fields[HA_F_TOOK].start, match->fields[HA_F_TOOK].size, HA_SLOT_DURATION, true);
     ha_span opening = match->fields[ha_has(match, HA_F_TAG) ? HA_F_TAG : HA_F_VALUE];
     for (size_t at = (size_t)opening.start + opening.size + 1; at < line->size; at++) {
         if (text[at - 1] != '[')
             continue;
         size_t digits = strspn(text + at, G_CSET_DIGITS), hex = ha_pointer_digits(text, at + 2, line->size);
         ha_field field = field_at(match, at);
-        bool is_excess = field == HA_F_RECV_COUNT && call->shape.op.recv_excess != HA_NONE;
+        bool is_read = call->role != HA_CALL_EXIT;
+        bool is_excess = is_read && field == HA_F_RECV_COUNT && call->shape.op.recv_excess != HA_NONE;
         if (hex && field == HA_FIELD_COUNT && (text[at + hex + 3] == ',' || text[at + hex + 3] == '.'))
             add_value(line, at + 2, hex, HA_SLOT_POINTER, false);
         else if (digits && text[at + digits] == ']' && field == HA_FIELD_COUNT)
             add_value(line, at, digits, HA_SLOT_IGNORED, false);
         else if (field == HA_F_COUNT || field == HA_F_RECV_COUNT)
             add_value(line, at, digits,
-                      field == call->count_field ? HA_SLOT_COUNT
-                      : is_excess                ? HA_SLOT_RECV_COUNT
-                                                 : HA_SLOT_IGNORED,
+                      is_read && field == call->count_field ? HA_SLOT_COUNT
+                      : is_excess                           ? HA_SLOT_RECV_COUNT
+                                                            : HA_SLOT_IGNORED,
                       is_excess);
     }
 }
@@ -105,7 +106,7 @@ static bool draw(ha_template *template, const outline *line)
             continue;
         }
         *segment++ =
-            (ha_segment){(uint16_t)(span.start - start), (uint16_t)(i < line->count ? line->slots[i] : HA_SLOT_END)};
+            (ha_segment){(uint16_t)(span.start - start), (uint8_t)(i < line->count ? line->slots[i] : HA_SLOT_END), 1};
         for (; start < span.start; start += HA_RANGE_BLOCK, ranges += 2 * HA_RANGE_BLOCK) {
             size_t size = MIN(HA_RANGE_BLOCK, span.start - start);
             memcpy(memset(ranges, 0, HA_RANGE_BLOCK), lows + start, size);
@@ -131,11 +132,11 @@ static bool loosen(ha_template *template, outline *line, int64_t count)
     return draw(template, line);
 }
 
-static ha_template *make_template(const outline *line, const ha_bound_call *call)
+static ha_template *make_template(const outline *line)
 {
     size_t capacity = 2 * (line->size + HA_SEGMENTS * HA_RANGE_BLOCK);
     ha_template *template = g_aligned_alloc(1, sizeof *template + capacity, HA_RANGE_BLOCK);
-    *template = (ha_template){.call = *call, .capacity = capacity};
+    *template = (ha_template){.capacity = capacity};
     if (draw(template, line))
         return template;
     g_aligned_free(template);
@@ -170,28 +171,33 @@ static void drop_templates(ha_reader *reader)
     memset(reader->last_by_process, 0, sizeof reader->last_by_process);
 }
 
-void ha_learn_template(ha_reader *reader, const ha_match *match, const char *text, const ha_bound_call *call)
+/* NULL if the line is not fit for one. */
+static ha_template *template_for(ha_reader *reader, const ha_match *match, const char *text, const ha_bound_call *call)
 {
     const char *newline = rawmemchr(text + match->record.start + match->record.size, '\n');
     outline line = {text, (size_t)(newline + 1 - text), .time = match->fields[HA_F_TIME]};
     if (line.size > LONGEST_LINE || !is_regular(match, text))
-        return;
+        return NULL;
     find_values(&line, match, call);
     if (!reader->templates)
         reader->templates = g_hash_table_new_full(NULL, NULL, NULL, g_aligned_free);
     void *key = GSIZE_TO_POINTER(key_of(&line, call));
     ha_template *template = g_hash_table_lookup(reader->templates, key);
-    if (template) {
-        if (!loosen(template, &line, call->count))
-            return;
-        template->call = *call;
-    } else {
-        if (g_hash_table_size(reader->templates) == MOST_TEMPLATES)
-            drop_templates(reader);
-        if (!(template = make_template(&line, call)))
-            return;
+    if (template)
+        return loosen(template, &line, call->count) ? template : NULL;
+    if (g_hash_table_size(reader->templates) == MOST_TEMPLATES)
+        drop_templates(reader);
+    if ((template = make_template(&line)))
         g_hash_table_insert(reader->templates, key, template);
-    }
+    return template;
+}
+
+void ha_learn_template(ha_reader *reader, const ha_match *match, const char *text, const ha_bound_call *call)
+{
+    ha_template *template = template_for(reader, match, text, call);
+    if (!template)
+        return;
+    template->call = *call;
     template->binding = reader->binding;
     link_after_last(reader, template);
 }

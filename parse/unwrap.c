@@ -7,7 +7,7 @@
 
 #include "limits_of_input.h"
 
-enum { INPUT_SIZE = 128 * 1024, MEMBER_COST = 4096 };
+enum { INPUT_SIZE = 128 * 1024, MEMBER_COST = 4096, SNIFFED = 512 };
 
 typedef struct {
     ha_reader *reader;
@@ -198,7 +198,7 @@ static void read_stream(unwrapping *job, const char *path, ha_stream *stream, in
             (gzip ? read_gzip : read_container)(job, path, stream, depth, named);
     } else if ((depth == 0 ? ha_is_archive_name(path) : ha_is_tar_name(path)) && (size == 0 || *start != '[')) {
         ha_stream_fail(stream, "it is damaged, or an archive of a kind that must be unpacked first", false);
-    } else if (named || !memchr(start, '\0', size) || is_plog(path) || ha_is_named_as_log(path) ||
+    } else if (named || !memchr(start, '\0', MIN(size, SNIFFED)) || is_plog(path) || ha_is_named_as_log(path) ||
                ha_starts_as_utf16(start, size)) {
         ha_stream *text = ha_stream_as_text(stream);
         ha_read_lines(reader, path, text);

@@ -46,9 +46,7 @@ static int64_t distance(span a, span b)
 
 static const char *unique_id(const ha_member *member)
 {
-    return ha_is_root_id(member->log.name)      ? member->log.name
-           : ha_is_root_id(member->log.root_id) ? member->log.root_id
-                                                : NULL;
+    return member->log.root_id || !ha_is_root_id(member->log.name) ? member->log.root_id : member->log.name;
 }
 
 static guint find_root(guint *parents, guint item)

@@ -2,15 +2,10 @@
  * disjoint groups. */
 #include "job.h"
 
-static const char *id_of(const ha_member *member)
-{
-    return ha_is_root_id(member->log.root_id) ? member->log.root_id : NULL;
-}
-
 static ha_comm *add_comm(ha_attempt *attempt, const ha_member *like)
 {
     ha_comm *comm = g_new(ha_comm, 1);
-    *comm = (ha_comm){like->log.name, id_of(like), HA_NONE, .members = g_ptr_array_new()};
+    *comm = (ha_comm){like->log.name, like->log.root_id, HA_NONE, .members = g_ptr_array_new()};
     g_ptr_array_add(attempt->comms, comm);
     return comm;
 }
@@ -66,7 +61,7 @@ static void group_members(ha_attempt *attempt)
     g_autoptr(GHashTable) founded = g_hash_table_new(NULL, NULL);
     for (int knowledge = 2; knowledge >= 0; knowledge--) {
         HA_EACH (claim, each, claims) {
-            const char *id = id_of(each->member);
+            const char *id = each->member->log.root_id;
             if (knowledge != (id ? 2 : each->by_address != NULL))
                 continue;
             void *key = id ? ha_key(id, 0, 2) : each->by_address ? each->by_address : each->by_name;
