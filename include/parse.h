@@ -65,7 +65,7 @@ typedef struct {
     const ha_rules *rules;
     int threads;
     int holder;                        /* recorded in the channels: who keeps their sequences */
-    bool patterns_only;                /* no vector scan, templates or memo: the reference for tests */
+    bool patterns_only;                /* no mapping, vector scan, templates or memo: the reference for tests */
     void (*progress)(double fraction); /* may be NULL; called by one thread at a time */
 } ha_parse_options;
 

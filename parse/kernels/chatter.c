@@ -26,7 +26,7 @@ static inline const char *next_anchor(const char *at, const char *end, int64_t *
 {
     for (;; at += HA_WIDTH) {
         ha_vector first = ha_held(ha_load(at)), second = ha_held(ha_load(at + ANCHOR_SPAN));
-        __builtin_prefetch(at + HA_PREFETCH_AHEAD);
+        ha_prefetch(at);
         uint64_t newlines = HA_EQUAL_BITS(first, ha_repeated('\n'));
         uint64_t stops = ha_where(ha_lesser(anchor(first, second, 'H', '('), sure_anchors(first, second)), 0);
         if (G_UNLIKELY(stops || end - at < HA_WIDTH)) {
@@ -39,17 +39,18 @@ static inline const char *next_anchor(const char *at, const char *end, int64_t *
 }
 
 /* The newline that ends the line; NULL if one of the sure anchors comes first. */
-static inline const char *end_unless_sure(const char *at)
+static inline const char *end_unless_sure(const char *at, const char *end)
 {
-    for (;; at += HA_WIDTH) {
+    for (; at < end; at += HA_WIDTH) {
         ha_vector first = ha_held(ha_load(at));
         uint64_t stops =
             ha_where(ha_lesser(sure_anchors(first, ha_load(at + ANCHOR_SPAN)), first ^ ha_repeated('\n')), 0);
         if (stops) {
             at += __builtin_ctzll(stops);
-            return *at == '\n' ? at : NULL;
+            return at < end && *at == '\n' ? at : NULL;
         }
     }
+    return NULL;
 }
 
 /* No message begins before the time that follows the header's first ")". */
@@ -63,7 +64,7 @@ const char *HA_KERNEL(skip_chatter)(const ha_needles *needles, const char *start
     int64_t lines = 0;
     const char *at = start;
     for (const char *newline; (at = next_anchor(at, end, &lines)) < end; at = newline + 1, lines++)
-        if (!(newline = end_unless_sure(at)) || ha_needles_find(needles, earliest_message(at), newline))
+        if (!(newline = end_unless_sure(at, end)) || ha_needles_find(needles, earliest_message(at), newline))
             break;
     *line += lines;
     const char *before = lines ? memrchr(start, '\n', (size_t)(at - start)) : NULL;

@@ -46,7 +46,7 @@ static inline ha_vector misfits_in_block(const char *at, const uint8_t *ranges)
     ha_vector misfits = {0};
     for (int lane = 0; lane < HA_RANGE_BLOCK; lane += HA_WIDTH)
         misfits |= ha_excess(ha_load(at + lane) - ha_load(ranges + lane), ha_load(ranges + HA_RANGE_BLOCK + lane));
-    __builtin_prefetch(at + HA_PREFETCH_AHEAD);
+    ha_prefetch(at);
     return misfits;
 }
 

@@ -11,7 +11,11 @@
 
 #define HA_KERNEL(name) G_PASTE(ha_##name##_, HA_KERNELS)
 
-enum { HA_PREFETCH_AHEAD = 1024 };
+/* Mapped text comes from memory, and the processor's own prefetching stops at each page's end. */
+static inline void ha_prefetch(const char *at)
+{
+    __builtin_prefetch(at + 8192);
+}
 
 /* The start of the first line from `start` that a rule may apply to, or `end`. Adds the lines before it to `line`. */
 const char *HA_KERNEL(skip_chatter)(const ha_needles *needles, const char *start, const char *end, int64_t *line);
