@@ -8,7 +8,7 @@
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "grams are the low bytes of a word");
 
-enum { HASH_BITS = 15, BUCKETS = 4096, GROUP = 4, SHORTEST = 3, LONGEST_GRAM = 6 };
+enum { HASH_BITS = 17, BUCKETS = 4096, GROUP = 4, SHORTEST = 3, LONGEST_GRAM = 6 };
 
 typedef struct {
     const char *text;
@@ -126,6 +126,7 @@ static inline __attribute__((always_inline)) const char *search(const ha_needles
     const size_t stride = needles->stride;
     for (const char *group = text; group < end; group += GROUP * stride) {
         unsigned hits = 0;
+        __builtin_prefetch(group + 4096);
 #pragma GCC unroll 4
         for (size_t i = GROUP; i--;)
             hits = 2 * hits + needles->occupied[hash_of(multiplier, case_bits, group + i * stride)];

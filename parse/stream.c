@@ -6,7 +6,9 @@
 
 void *ha_stream_new(size_t size, size_t (*pull)(ha_stream *, char *, size_t))
 {
-    ha_stream *stream = g_malloc0(size);
+    ha_stream *stream = g_malloc(size);
+    memset(stream, 0, offsetof(ha_stream, ahead));
+    memset(stream + 1, 0, size - sizeof *stream);
     stream->pull = pull;
     stream->descriptor = -1;
     return stream;

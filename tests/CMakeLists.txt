@@ -4,7 +4,7 @@ option(HA_FUZZ "Link the fuzzers with libFuzzer (clang only)" OFF)
 add_library(same_parse STATIC unit/same_parse.c)
 target_link_libraries(same_parse PUBLIC ha_parse ha_model PkgConfig::PCRE2)
 
-foreach(name model rules tuned_parser)
+foreach(name model rules tuned_parser window)
     add_executable(test_${name} unit/test_${name}.c)
     target_link_libraries(test_${name} PRIVATE same_parse PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND test_${name})

@@ -149,3 +149,11 @@ def test_the_culprits_traceback_is_shown(work, layout):
     assert errors[2] in text
     assert "train.py" in text
     assert errors[3] not in text
+
+
+def test_text_copied_from_a_web_page(work):
+    lines = interleave(Job(work.folder).train().hang(culprit=2), PREFIXES["torchrun"])
+    report = work.scan(
+        write_lines(work.folder / "train.log", [line.replace(" ", "\N{NO-BREAK SPACE}") for line in lines])
+    )
+    assert (answer(report), report["ranks"], report["operators"]) == (("fault", "op_mismatch", [2]), 4, 20)

@@ -206,3 +206,19 @@ def test_logs_are_not_changed(work, logs):
     before = {path: path.stat().st_mtime_ns for path in logs.rglob("*")}
     assert run("scan", logs, cwd=work.folder).returncode == 1
     assert {path: path.stat().st_mtime_ns for path in logs.rglob("*")} == before
+
+
+@pytest.mark.parametrize("form", ["crlf", "bom", "nuls-at-start", "nuls-at-end", "no-last-newline", "torn-header"])
+def test_a_mapped_file_gives_what_a_streamed_one_does(work, form):
+    job = Job(work.folder / "logs")
+    for rank in job:
+        for step in range(4000):
+            rank.all_reduce(1000 + step % 7, at=20 + step / 100)
+    logs = job.hang(culprit=2).write()
+    for path in logs.rglob("*.log"):
+        path.write_bytes(REWRITES[form][1](path.read_bytes()))
+    mapped = work.scan(logs)
+    for path in logs.rglob("*.log"):
+        path.write_bytes(gzip.compress(path.read_bytes(), compresslevel=1))
+    assert (answer(mapped), mapped["operators"]) == (("fault", "op_mismatch", [2]), 16000)
+    assert mapped == work.scan(logs)

@@ -153,6 +153,16 @@ def test_a_file_that_becomes_a_pipe_during_the_scan(work):
     assert answer(report) == ("undecided", None, [])
 
 
+@pytest.mark.parametrize("kept", [0, 0.5, 0.999])
+@pytest.mark.parametrize("steps", [20, 5000], ids=["read", "mapped"])
+def test_a_file_that_is_cut_during_the_scan(work, steps, kept):
+    job = Job(work.folder / "logs").train(steps).finish(at=6000)
+    path = job[1].path()
+    report = scan_while(work, job.write(), lambda: os.truncate(path, int(path.stat().st_size * kept)))
+    assert answer(report) == ("undecided", None, [])
+    assert_listed(work, report, path.name)
+
+
 def test_a_file_that_grows_during_the_scan(work):
     job = Job(work.folder / "logs").train()
     job.write()
