@@ -32,11 +32,11 @@ pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.72)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
-# A part of the product: strict warnings, the shared headers, and only the libraries that it names.
+# A part of the product: strict warnings, the shared headers and its own, and only the libraries that it names.
 function(ha_add_part name kind)
-    cmake_parse_arguments(PART "" "" "SOURCES;USES" ${ARGN})
+    cmake_parse_arguments(PART "" "FOLDER" "SOURCES;USES" ${ARGN})
     add_library(${name} ${kind} ${PART_SOURCES})
-    target_include_directories(${name} PUBLIC include)
+    target_include_directories(${name} PUBLIC include PRIVATE ${PART_FOLDER})
     target_compile_options(${name} PRIVATE -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${HA_WERROR}>:-Werror>)
     target_link_libraries(${name} PUBLIC PkgConfig::GLIB PRIVATE PkgConfig::XXHASH ${PART_USES})
 endfunction()
@@ -51,15 +51,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(avx2_flags -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt)
     set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw)
 endif()
-file(GLOB sources CONFIGURE_DEPENDS parse/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS parse/*.c)
 file(GLOB kernels CONFIGURE_DEPENDS parse/kernels/*.c)
+list(REMOVE_ITEM sources ${kernels})
 foreach(set IN LISTS kernel_sets)
-    ha_add_part(ha_kernels_${set} OBJECT SOURCES ${kernels} USES PkgConfig::PCRE2)
+    ha_add_part(ha_kernels_${set} OBJECT FOLDER parse SOURCES ${kernels} USES PkgConfig::PCRE2)
     target_compile_definitions(ha_kernels_${set} PRIVATE HA_KERNELS=${set})
     target_compile_options(ha_kernels_${set} PRIVATE ${${set}_flags})
     list(APPEND sources $<TARGET_OBJECTS:ha_kernels_${set}>)
 endforeach()
-ha_add_part(ha_parse STATIC SOURCES ${sources}
+ha_add_part(ha_parse STATIC FOLDER parse SOURCES ${sources}
     USES ha_model PkgConfig::PCRE2 LibArchive::LibArchive ZLIB::ZLIB Iconv::Iconv OpenMP::OpenMP_C)
 
 if(NOT HA_PARSER_ONLY)
@@ -68,7 +69,7 @@ if(NOT HA_PARSER_ONLY)
     pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS reduce/*.c)
-    ha_add_part(ha_reduce STATIC SOURCES ${sources} USES ha_model OpenMP::OpenMP_C)
+    ha_add_part(ha_reduce STATIC FOLDER reduce SOURCES ${sources} USES ha_model OpenMP::OpenMP_C)
 
     file(GLOB sources CONFIGURE_DEPENDS report/*.c)
     foreach(kind html css js)

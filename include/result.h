@@ -3,7 +3,9 @@
 #ifndef HA_RESULT_H
 #define HA_RESULT_H
 
+#include "failure.h"
 #include "summary.h"
+#include "text.h"
 
 enum { HA_FORMAT_VERSION = 1, HA_JSON_SCHEMA = 1 };
 
@@ -140,30 +142,9 @@ static inline ha_run *ha_run_of(const ha_result *result)
     return HA_AT(ha_run, result->run, 0);
 }
 
-/* Copies every string into the result as valid UTF-8 without control characters, so that no report need check. */
+/* Copies every string into the result as ha_printable gives it, so that no report need check. */
 void ha_result_own_text(ha_result *result);
 
-/* The same cleaning for one string, which the caller frees. */
-char *ha_printable(const char *text);
-
-/* The text as one word for a shell, quoted only if need be. The caller frees it. */
-char *ha_shell_word(const char *text);
-
 ha_exit ha_exit_for(const char *verdict);
-
-/* "0-34,36-63" from an array of int64_t, which it sorts. After `max_ranges` it ends in ",...". The caller frees it. */
-char *ha_ranges(GArray *numbers, int max_ranges);
-
-/* The numbers in such a text, up to HA_MAX_RANKS. NULL if it is malformed. The caller frees the array. */
-GArray *ha_parse_ranges(const char *text);
-
-/* For sorting arrays of int64_t, and of strings. */
-int ha_compare_numbers(const void *a, const void *b);
-int ha_compare_strings(const void *a, const void *b);
-
-#define HA_ERROR g_quark_from_static_string("hccl-audit")
-
-/* Sets the error and returns false. */
-bool ha_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

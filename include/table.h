@@ -97,6 +97,10 @@ static inline ha_cell *ha_cells(const GArray *table, const ha_schema *schema, si
 #define HA_ARRAY(type) g_array_new(FALSE, TRUE, sizeof(type))
 #define HA_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For sorting arrays of int64_t, and of strings. */
+int ha_compare_numbers(const void *a, const void *b);
+int ha_compare_strings(const void *a, const void *b);
+
 /* For comparison functions: returns from the caller unless `order` is a tie. */
 #define HA_RETURN_UNLESS_TIED(order)                                                                                   \
     do {                                                                                                               \

@@ -161,3 +161,13 @@ void *ha_add_row(const ha_store *store, GArray *table)
         cells[c] = schema->columns[c].type == HA_TEXT ? (ha_cell){.text = NULL} : (ha_cell){.number = HA_NONE};
     return cells;
 }
+
+int ha_compare_numbers(const void *a, const void *b)
+{
+    return HA_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+int ha_compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

@@ -7,6 +7,7 @@
 /* Whether the record can only come from a process that has started again. */
 bool ha_begins_new_life(const ha_record *record);
 
+void ha_note_start(const ha_record *record);
 void ha_learn_identity(ha_reader *reader, const ha_record *record);
 void ha_apply_event(ha_reader *reader, const ha_record *record);
 

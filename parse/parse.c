@@ -1,8 +1,8 @@
 /* Shares the units among threads. */
 #include "parse.h"
 
-#include "stitch.h"
-#include "unwrap.h"
+#include "input/unwrap.h"
+#include "lives/stitch.h"
 
 enum { BYTES_PER_THREAD = 2 * 1024 * 1024 };
 

@@ -4,11 +4,11 @@
 
 #include "clock.h"
 #include "fragment.h"
-#include "memo.h"
+#include "grammar/memo.h"
+#include "input/names.h"
+#include "input/stream.h"
 #include "minute.h"
-#include "names.h"
 #include "scan.h"
-#include "stream.h"
 
 /* The error record that lines without a header continue. */
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef HA_JOB_H
 #define HA_JOB_H
 
+#include "lists.h"
 #include "reduce.h"
 
 typedef struct ha_attempt ha_attempt;
@@ -14,8 +15,9 @@ typedef struct {
     ha_attempt *attempt;
     int index; /* in its attempt's ranks */
     int host;
-    int64_t rank; /* in the communicator that spans the job */
-    int64_t row;  /* in the result */
+    int later_runs; /* how many processes used its device after it */
+    int64_t rank;   /* in the communicator that spans the job */
+    int64_t row;    /* in the result */
     GPtrArray *members, *events, *settings, *counts;
     const char *role, *state;
 } ha_rank;
@@ -82,25 +84,10 @@ struct ha_job {
 
 enum { HA_BY_DEVICE_IP = 1, HA_BY_LOGIC_DEVICE }; /* the last part of such a key in by_address */
 
-#define HA_FOR(type, item, pointers)                                                                                   \
-    for (type **item##_at = (type **)(pointers)->pdata, *item;                                                         \
-         item##_at && item##_at < (type **)(pointers)->pdata + (pointers)->len && (item = *item##_at, true);           \
-         item##_at++)
-
 static inline ha_store *ha_text_of(const ha_job *job)
 {
     return &job->summary->store;
 }
-
-/* A hash-table key for a name, which may be NULL, and two numbers. */
-void *ha_key(const char *name, int64_t a, int64_t b);
-
-/* The list under a key in a table of GPtrArrays, made if need be. */
-GHashTable *ha_lists_new(void);
-GPtrArray *ha_list_at(GHashTable *lists, void *key);
-
-/* Sorts an array of int64_t and returns its lower median; HA_NONE if it is empty. */
-int64_t ha_median(GArray *numbers);
 
 /* The steps of ha_job_new, in order. */
 void ha_gather_ranks(ha_job *job);

@@ -35,3 +35,32 @@ char *ha_describe_process(const ha_process_row *process)
         g_string_append_printf(out, "pid %" PRId64, process->pid);
     return g_strchomp(g_string_free(out, FALSE));
 }
+
+const char *ha_comm_name(const ha_result *result, const ha_member_row *member)
+{
+    return HA_AT(ha_communicator_row, result->communicators, member->communicator)->name;
+}
+
+static bool is_on_node(const ha_process_row *process, const char *node)
+{
+    const char *slash = process->node ? strrchr(process->node, '/') : NULL;
+    return ha_same(process->node, node) || ha_same(process->server, node) || (slash && ha_same(slash + 1, node));
+}
+
+bool *ha_select_processes(const ha_result *result, const ha_selection *selection, GError **error)
+{
+    g_autofree bool *selected = g_new0(bool, result->processes->len + 1);
+    HA_EACH (ha_member_row, member, result->members)
+        selected[member->process] |= selection->comm && ha_same(ha_comm_name(result, member), selection->comm);
+    bool any = false;
+    for (guint i = 0; i < result->processes->len; i++) {
+        const ha_process_row *process = ha_process_at(result, i);
+        selected[i] = process->attempt == ha_run_of(result)->attempt && (selected[i] || !selection->comm) &&
+                      (selection->rank == HA_NONE || process->rank == selection->rank) &&
+                      (!selection->node || is_on_node(process, selection->node));
+        any |= selected[i];
+    }
+    if (!any)
+        ha_fail(error, "this result has no such rank, node or communicator");
+    return any ? g_steal_pointer(&selected) : NULL;
+}

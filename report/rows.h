@@ -2,7 +2,7 @@
 #ifndef HA_ROWS_H
 #define HA_ROWS_H
 
-#include "result.h"
+#include "report.h"
 
 static inline const ha_process_row *ha_process_at(const ha_result *result, int64_t row)
 {
@@ -17,5 +17,10 @@ char *ha_ranks_without_timeout(const ha_result *result, int max_ranges);
 
 /* "rank 35  worker-4  10.0.0.5  device 3  pid 4251", less what is not known. The caller frees it. */
 char *ha_describe_process(const ha_process_row *process);
+
+const char *ha_comm_name(const ha_result *result, const ha_member_row *member);
+
+/* A flag per process row, which the caller frees; NULL if none is set. */
+bool *ha_select_processes(const ha_result *result, const ha_selection *selection, GError **error);
 
 #endif

@@ -2,6 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 option(HA_FUZZ "Link the fuzzers with libFuzzer (clang only)" OFF)
 
 add_library(same_parse STATIC unit/same_parse.c)
+target_include_directories(same_parse PUBLIC ../parse)
 target_link_libraries(same_parse PUBLIC ha_parse ha_model PkgConfig::PCRE2)
 
 foreach(name model rules tuned_parser window)

@@ -1,6 +1,6 @@
 /* Follows templates from line to line. */
-#include "../template.h"
 #include "kernels.h"
+#include "template.h"
 
 enum { LONGEST_PREFIX = 256 };
 

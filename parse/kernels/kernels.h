@@ -5,8 +5,8 @@
 
 #include <glib.h>
 
-#include "../needles.h"
-#include "../scan.h"
+#include "grammar/needles.h"
+#include "scan.h"
 #include "vector.h"
 
 #define HA_KERNEL(name) G_PASTE(ha_##name##_, HA_KERNELS)

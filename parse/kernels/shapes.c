@@ -1,6 +1,6 @@
 /* A line's shape is the line with its numbers blanked. */
-#include "../template.h"
 #include "kernels.h"
+#include "template.h"
 
 void HA_KERNEL(blank_numbers)(char *shape, const char *line, size_t size)
 {

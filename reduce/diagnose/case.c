@@ -58,3 +58,10 @@ ha_rank *ha_peer_of(ha_case *self, const ha_rank *rank, const ha_comm *comm, int
     peer = peer ? peer : ha_rank_in_comm(self->job, self->attempt, comm, comm_rank);
     return peer == rank ? NULL : peer;
 }
+
+bool ha_may_be_of_other_attempt(const ha_case *self, const ha_rank *rank)
+{
+    const ha_comm *world = self->attempt->world;
+    return self->job->attempts->len > 1 && ha_is_orphan(rank) && !rank->members->len && world &&
+           world->members->len == world->size;
+}

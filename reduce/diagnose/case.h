@@ -4,12 +4,15 @@
 
 #include <inttypes.h>
 
+#include "adjacency.h"
 #include "diagnose.h"
 
 /* How far from the stall an event may lie and still be its cause. */
 #define HA_BEFORE_STALL (300 * HA_SECOND)
 #define HA_AFTER_STALL (150 * HA_SECOND)
 #define HA_LOST_AFTER (30 * HA_SECOND)
+#define HA_SAME_MOMENT (60 * HA_SECOND)
+#define HA_LAST_BREATH (5 * HA_SECOND) /* for which a dying process may still log */
 
 typedef enum { HA_IN_INIT, HA_IN_LINK, HA_IN_COLLECTIVE, HA_IN_TRANSFER, HA_ON_DEVICE } ha_wait_kind;
 
@@ -57,15 +60,6 @@ typedef struct {
 } ha_meeting;
 
 typedef struct {
-    int from, to;
-} ha_edge;
-
-/* Edges by their source: those of node n are targets[starts[n]..starts[n + 1]). */
-typedef struct {
-    int nodes, *starts, *targets;
-} ha_adjacency;
-
-typedef struct {
     ha_job *job;
     ha_attempt *attempt;
     ha_store *text;
@@ -96,6 +90,9 @@ ha_comm *ha_comm_of_event(const ha_rank *rank, const ha_event *event);
 ha_rank *ha_peer_of(ha_case *self, const ha_rank *rank, const ha_comm *comm, int64_t comm_rank, const ha_event *event);
 const ha_event *ha_first_event(const ha_rank *rank, ha_event_kind kind);
 
+/* Errors that found no run log, in a job that has all its ranks, may be those of any attempt. */
+bool ha_may_be_of_other_attempt(const ha_case *self, const ha_rank *rank);
+
 /* clocks.c */
 void ha_calibrate_by_inits(ha_case *self);
 /* Takes the waits, which are still on their own hosts' clocks, to the reference clock. */
@@ -118,11 +115,6 @@ bool ha_outlived(const ha_rank *rank, int64_t time);
 
 /* graph.c */
 void ha_build_graph(ha_case *self);
-ha_adjacency ha_adjacency_of(const GArray *edges, int nodes, bool reversed);
-void ha_adjacency_clear(ha_adjacency *adjacency);
-/* Numbers the strongly connected components. The caller frees the result. */
-int *ha_components(const ha_adjacency *graph);
-
 static inline ha_meeting *ha_meeting_at(const ha_case *self, int node)
 {
     return HA_AT(ha_meeting, self->meetings, node - self->rank_nodes);
@@ -173,12 +165,18 @@ void ha_add_pair(GArray *pairs, ha_rank *a, ha_rank *b);
 /* The rank that the pairs have in common; else their ends on the one host that they have in common; else all ends. */
 GPtrArray *ha_common_ends(const GArray *pairs);
 
-/* chain.c */
+/* chain.c, timeline.c */
 void ha_trace_victims(ha_case *self);
 void ha_describe_ranks(ha_case *self);
+void ha_build_timeline(ha_case *self);
 
 /* findings.c */
 ha_finding *ha_add_finding(ha_case *self, const char *verdict, ha_cause cause, int64_t time);
+/* Ranks that fail in the same way at the same moment make one finding, which is added if need be. */
+ha_finding *ha_finding_like(ha_case *self, ha_cause cause, const char *label, int64_t time);
+ha_finding *ha_blame_for_event(ha_case *self, ha_rank *rank, ha_cause cause, const char *label, const ha_event *event);
+/* Gives the findings from `first` on that have no summary one made of the verb and their label. */
+void ha_say_labels(ha_case *self, guint first, const char *verb);
 void ha_free_finding(void *finding);
 void ha_suspect(ha_case *self, ha_finding *finding, ha_rank *rank);
 void ha_suspect_all(ha_case *self, ha_finding *finding, const GPtrArray *ranks);

@@ -1,7 +1,7 @@
-/* Tells the story: who waited for whom, each rank's part, and when. */
+/* Tells the story: who waited for whom, and each rank's part. */
 #include "case.h"
 
-enum { CYCLE_SHOWN = 12, LEVELS_SHOWN = 6, ROWS_PER_LEVEL = 4, HEARTBEATS_SHOWN = 24 };
+enum { CYCLE_SHOWN = 12, LEVELS_SHOWN = 6, ROWS_PER_LEVEL = 4 };
 
 static const char *what_waits(const ha_wait *wait)
 {
@@ -151,41 +151,6 @@ void ha_trace_victims(ha_case *self)
     }
 }
 
-static void add_moment(ha_case *self, int64_t time, const char *kind, const char *text)
-{
-    if (time != HA_NONE)
-        g_array_append_vals(self->attempt->timeline, &(ha_moment_row){time, kind, text}, 1);
-}
-
-static void build_timeline(ha_case *self)
-{
-    const ha_wait *first = NULL, *last = NULL;
-    HA_FOR (ha_wait, wait, self->waits) {
-        if (wait->event->kind != HA_EV_WAITING) {
-            first = !first || wait->ended < first->ended ? wait : first;
-            last = !last || wait->ended > last->ended ? wait : last;
-        }
-    }
-    add_moment(self, self->attempt->stall, "stall", "The job stopped making progress");
-    HA_FOR (ha_finding, finding, self->attempt->findings)
-        if (ha_same(finding->verdict, HA_FAULT))
-            add_moment(self, finding->time, "fault", finding->summary);
-    if (first)
-        add_moment(self, first->ended, "first error",
-                   ha_format(self->text, "%s timed out first", ha_name_rank(self, first->who, true)));
-    if (last != first)
-        add_moment(self, last->ended, "last error",
-                   ha_format(self->text, "%s timed out last", ha_name_rank(self, last->who, true)));
-    int shown = 0;
-    HA_EACH (ha_heartbeat, heartbeat, self->heartbeats)
-        if (ha_is_at_stall(self, heartbeat->time, INT64_MAX / 2) && (!last || heartbeat->time <= last->ended) &&
-            shown++ < HEARTBEATS_SHOWN)
-            add_moment(self, heartbeat->time, "heartbeat",
-                       ha_format(self->text, "%s: %s", ha_name_rank(self, heartbeat->subject, true),
-                                 ha_beat_names[heartbeat->status]));
-    g_array_sort(self->attempt->timeline, ha_compare_numbers);
-}
-
 void ha_describe_ranks(ha_case *self)
 {
     HA_FOR (ha_finding, finding, self->attempt->findings)
@@ -212,5 +177,4 @@ void ha_describe_ranks(ha_case *self)
                           : rank->log.finished != HA_NONE            ? "finished"
                                                                      : "logged no timeout";
     }
-    build_timeline(self);
 }

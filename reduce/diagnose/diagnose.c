@@ -117,5 +117,6 @@ void ha_diagnose(ha_job *job, ha_attempt *attempt)
         complete(&self, finding);
     ha_trace_victims(&self);
     ha_describe_ranks(&self);
+    ha_build_timeline(&self);
     clear_case(&self);
 }

@@ -2,7 +2,7 @@
 #ifndef HA_DIAGNOSE_H
 #define HA_DIAGNOSE_H
 
-#include "../job.h"
+#include "job.h"
 
 #define HA_CAUSES(X)                                                                                                   \
     X(HA_OP_MISMATCH, "op_mismatch")                                                                                   \

@@ -144,3 +144,37 @@ ha_stage ha_stage_of(const ha_wait *wait)
 {
     return wait->kind == HA_IN_INIT ? HA_INIT : wait->kind == HA_IN_LINK ? HA_LINK : HA_EXEC;
 }
+
+ha_finding *ha_finding_like(ha_case *self, ha_cause cause, const char *label, int64_t time)
+{
+    enum { LOOK_BACK = 32 };
+    const GPtrArray *findings = self->attempt->findings;
+    for (guint i = findings->len; i-- && i + LOOK_BACK >= findings->len;) {
+        ha_finding *finding = findings->pdata[i];
+        if (finding->cause == cause && ha_same(finding->label, label) &&
+            (cause == HA_CONFIG || ABS(finding->time - time) < HA_SAME_MOMENT)) {
+            finding->time = ha_least(finding->time, time);
+            return finding;
+        }
+    }
+    ha_finding *finding = ha_add_finding(self, HA_FAULT, cause, time);
+    finding->label = label;
+    return finding;
+}
+
+ha_finding *ha_blame_for_event(ha_case *self, ha_rank *rank, ha_cause cause, const char *label, const ha_event *event)
+{
+    ha_finding *finding = ha_finding_like(self, cause, label, ha_job_time(self, rank, event->time));
+    ha_suspect(self, finding, rank);
+    ha_prove_by_event(finding, rank, "its own error", event);
+    return finding;
+}
+
+void ha_say_labels(ha_case *self, guint first, const char *verb)
+{
+    for (guint i = first; i < self->attempt->findings->len; i++) {
+        ha_finding *finding = self->attempt->findings->pdata[i];
+        if (!finding->summary)
+            ha_say(self, finding, "%s%s", verb, finding->label);
+    }
+}

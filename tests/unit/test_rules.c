@@ -1,8 +1,8 @@
 /* Each rule matches its sample, and keeps the promises that the fast paths rely on. */
 #include "unit.h"
 
-#include "../../parse/match.h"
-#include "../../parse/scan.h"
+#include "grammar/match.h"
+#include "scan.h"
 
 static bool fires(ha_matcher *matcher, const ha_rule *rule, const char *sample, bool use_index)
 {

@@ -4,9 +4,9 @@
 
 #include <glib/gstdio.h>
 
-#include "../../parse/rules.h"
-#include "../../parse/scan.h"
+#include "grammar/rules.h"
 #include "same_parse.h"
+#include "scan.h"
 
 enum { LOGS = 60, LINES = 700, LOOP = 5 };
 

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../parse/window.h"
+#include "input/window.h"
 
 enum { MEGABYTE = 1024 * 1024, FILE_SIZE = 40 * MEGABYTE };
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "failure.h"
 #include "names.h"
 #include "parse.h"
-#include "result.h"
 
 enum { COMPRESSED_COST = 40, FILE_COST = 32 * 1024, SMALL_UNIT = 1024 * 1024, FOLDERS_PER_THREAD = 64 };
 

@@ -2,19 +2,13 @@
  *
  * A root id joins the processes that share it for certain. A group whose start-up lines survive with one is an
  * attempt. Any other group, as after rotation or rank-table init, joins the nearest attempt that has room for it. */
-#include "job.h"
+#include "places.h"
 
 #define SAME_RUN_SLACK (10 * HA_MINUTE)
-#define STARTED_TOGETHER HA_MINUTE
-
-typedef struct {
-    int64_t first, last;
-    bool started;
-} span;
 
 typedef struct {
     GPtrArray *ranks;
-    span time;
+    ha_period time;
     bool founded;
     int later_on_device; /* how many later processes used one of its devices */
 } group;
@@ -27,22 +21,6 @@ typedef struct {
     GHashTable *first_servers; /* by node */
     bool shares_folders;       /* several hosts log into one */
 } gathering;
-
-static span span_of(const ha_rank *rank)
-{
-    return (span){rank->log.first_time, rank->log.last_time, rank->log.started != HA_NONE};
-}
-
-static void widen(span *whole, span part)
-{
-    *whole = (span){ha_least(whole->first, part.first), MAX(whole->last, part.last), whole->started || part.started};
-}
-
-/* How far apart two spans are; not positive if they overlap. */
-static int64_t distance(span a, span b)
-{
-    return a.first <= 0 || b.first <= 0 ? 0 : MAX(a.first - b.last, b.first - a.last);
-}
 
 static const char *unique_id(const ha_member *member)
 {
@@ -83,31 +61,15 @@ static GArray *group_by_root_ids(const GPtrArray *ranks)
         ha_rank *rank = ranks->pdata[i];
         if (find_root(parents, i) == i) {
             group_of_root[i] = groups->len;
-            g_array_append_vals(groups, &(group){.ranks = g_ptr_array_new(), .time = span_of(rank)}, 1);
+            g_array_append_vals(groups, &(group){.ranks = g_ptr_array_new(), .time = ha_period_of(rank)}, 1);
         }
         group *own = HA_AT(group, groups, group_of_root[find_root(parents, i)]);
         const ha_member *widest = ha_widest_member(rank);
         g_ptr_array_add(own->ranks, rank);
-        widen(&own->time, span_of(rank));
+        ha_widen(&own->time, ha_period_of(rank));
         own->founded |= rank->log.started != HA_NONE && widest && unique_id(widest) && widest->log.joined != HA_NONE;
     }
     return groups;
-}
-
-/* A folder may hold several hosts, so a place is as exact as the process knows it. */
-static void *node_key(const ha_rank *rank, bool exact)
-{
-    return ha_key(rank->log.node, exact && rank->log.server ? (int64_t)g_str_hash(rank->log.server) : HA_NONE, 0);
-}
-
-/* Containers may each call their one device 0, so the physical id is the better one. */
-static void *device_key(const ha_rank *rank, bool exact)
-{
-    int64_t device = exact ? ha_device_of(rank) : rank->log.logic_device;
-    if (device == HA_NONE)
-        return NULL;
-    return exact && rank->log.server ? ha_key(rank->log.server, device, 1)
-                                     : ha_key(rank->log.node, rank->log.logic_device, 2);
 }
 
 /* Its names and ranks, which no other process of its job has all of. */
@@ -139,7 +101,7 @@ static void *folder_key(const ha_rank *rank)
     return ha_key(folder, HA_NONE, 4);
 }
 
-static const span *held(const gathering *into, void *key)
+static const ha_period *held(const gathering *into, void *key)
 {
     return key ? g_hash_table_lookup(into->held, key) : NULL;
 }
@@ -156,24 +118,25 @@ static bool is_full(const gathering *into)
 
 static bool has_no_room(const gathering *into, const ha_rank *rank)
 {
-    span own = span_of(rank);
-    const span *node = held(into, node_key(rank, true)), *twin = held(into, signature_key(rank));
-    const span *device = held(into, device_key(rank, true));
+    ha_period own = ha_period_of(rank);
+    const ha_period *node = held(into, ha_node_key(rank, true)), *twin = held(into, signature_key(rank));
+    const ha_period *device = held(into, ha_device_key(rank, true));
     /* Errors whose run log could not be found may come long after it ends. */
     if (ha_is_orphan(rank))
         return node && node->started && own.last > 0 && node->first - own.last > SAME_RUN_SLACK;
     bool same_device = rank->log.server || (!into->shares_folders && !is_waiting_to_join(rank));
-    if (held(into, widest_key(rank)) || (device && same_device && distance(*device, own) > 0))
+    if (held(into, widest_key(rank)) || (device && same_device && ha_time_between(*device, own) > 0))
         return true;
-    if (twin && (distance(*twin, own) > 0 || !held(into, folder_key(rank))) && !(node && distance(*node, own) <= 0))
+    if (twin && (ha_time_between(*twin, own) > 0 || !held(into, folder_key(rank))) &&
+        !(node && ha_time_between(*node, own) <= 0))
         return true;
-    const span *namesake = held(into, pid_key(rank));
+    const ha_period *namesake = held(into, pid_key(rank));
     if (is_full(into) && (rank->members->len || (namesake && own.started && own.first > namesake->first)))
         return true;
     /* Only start-up lines begin an attempt, never a gap alone. */
     const ha_member *widest = ha_widest_member(rank);
     int64_t slack = widest && widest->log.joined != HA_NONE ? 0 : SAME_RUN_SLACK;
-    return node && distance(*node, own) > slack && (own.first > node->last ? own.started : node->started) &&
+    return node && ha_time_between(*node, own) > slack && (own.first > node->last ? own.started : node->started) &&
            !(is_waiting_to_join(rank) && own.first > node->last);
 }
 
@@ -195,17 +158,18 @@ static void hold_places(gathering *into, const ha_rank *rank)
         into->in_widest = widest->log.size > into->widest ? 1 : into->in_widest + 1;
         into->widest = widest->log.size;
     }
-    const char *first_server = g_hash_table_lookup(into->first_servers, node_key(rank, false));
+    const char *first_server = g_hash_table_lookup(into->first_servers, ha_node_key(rank, false));
     into->shares_folders |= ha_text_clash(first_server, rank->log.server);
     if (!first_server)
-        g_hash_table_insert(into->first_servers, node_key(rank, false), (void *)rank->log.server);
-    void *keys[] = {node_key(rank, true), node_key(rank, false), device_key(rank, true), device_key(rank, false),
-                    signature_key(rank),  widest_key(rank),      folder_key(rank),       pid_key(rank)};
-    span own = span_of(rank);
+        g_hash_table_insert(into->first_servers, ha_node_key(rank, false), (void *)rank->log.server);
+    void *keys[] = {
+        ha_node_key(rank, true), ha_node_key(rank, false), ha_device_key(rank, true), ha_device_key(rank, false),
+        signature_key(rank),     widest_key(rank),         folder_key(rank),          pid_key(rank)};
+    ha_period own = ha_period_of(rank);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        span *known = (span *)held(into, keys[i]);
+        ha_period *known = (ha_period *)held(into, keys[i]);
         if (known)
-            widen(known, own);
+            ha_widen(known, own);
         else if (keys[i])
             g_hash_table_insert(into->held, keys[i], g_memdup2(&own, sizeof own));
     }
@@ -215,11 +179,11 @@ static void hold_places(gathering *into, const ha_rank *rank)
 static int64_t remoteness(const gathering *into, const group *each)
 {
     const ha_rank *rank = each->ranks->pdata[0];
-    const span *node = held(into, node_key(rank, true));
-    span whole = {into->attempt->first_time, into->attempt->last_time, false};
-    int64_t tier = node && distance(*node, each->time) <= 0 ? 0 : held(into, folder_key(rank)) ? 1 : 2;
+    const ha_period *node = held(into, ha_node_key(rank, true));
+    ha_period whole = {into->attempt->first_time, into->attempt->last_time, false};
+    int64_t tier = node && ha_time_between(*node, each->time) <= 0 ? 0 : held(into, folder_key(rank)) ? 1 : 2;
     tier += 3 * (is_full(into) && rank->log.started != HA_NONE && ha_uses_hccl(rank));
-    return (tier << 58) + MAX(0, distance(node ? *node : whole, each->time));
+    return (tier << 58) + MAX(0, ha_time_between(node ? *node : whole, each->time));
 }
 
 static gathering *nearest_with_room(GArray *gatherings, const group *each)
@@ -234,63 +198,6 @@ static gathering *nearest_with_room(GArray *gatherings, const group *each)
     return nearest;
 }
 
-static int by_end_of_log(const void *a, const void *b)
-{
-    return HA_ORDER((*(ha_rank *const *)b)->log.last_time, (*(ha_rank *const *)a)->log.last_time);
-}
-
-/* The nodes that hold the logs of several hosts. */
-static GHashTable *shared_folders(const GPtrArray *ranks)
-{
-    GHashTable *shared = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) servers = g_hash_table_new(NULL, NULL);
-    HA_FOR (ha_rank, rank, ranks) {
-        void *node = node_key(rank, false);
-        if (ha_text_clash(g_hash_table_lookup(servers, node), rank->log.server))
-            g_hash_table_add(shared, node);
-        else if (rank->log.server)
-            g_hash_table_insert(servers, node, (void *)rank->log.server);
-    }
-    return shared;
-}
-
-/* A device whose latest logs were not collected counts too few later runs. Those that ran beside it know better. */
-static void share_counts_on_hosts(const GPtrArray *by_time)
-{
-    for (int backwards = 0; backwards < 2; backwards++) {
-        g_autoptr(GHashTable) neighbours = g_hash_table_new(NULL, NULL);
-        for (guint i = 0; i < by_time->len; i++) {
-            ha_rank *rank = by_time->pdata[backwards ? by_time->len - 1 - i : i];
-            if (!rank->log.server || rank->log.started == HA_NONE)
-                continue;
-            const ha_rank *neighbour = g_hash_table_lookup(neighbours, node_key(rank, true));
-            if (neighbour && ABS(neighbour->log.started - rank->log.started) < STARTED_TOGETHER &&
-                distance(span_of(neighbour), span_of(rank)) <= 0)
-                rank->index = MAX(rank->index, neighbour->index);
-            g_hash_table_insert(neighbours, node_key(rank, true), rank);
-        }
-    }
-}
-
-/* Clocks differ between hosts, but each host's last run is the job's last. */
-static void count_later_runs(const GPtrArray *ranks, GArray *groups)
-{
-    g_autoptr(GHashTable) shared = shared_folders(ranks);
-    g_autoptr(GPtrArray) latest_first = g_ptr_array_copy((GPtrArray *)ranks, NULL, NULL);
-    g_ptr_array_sort(latest_first, by_end_of_log);
-    g_autoptr(GHashTable) next_on_device = g_hash_table_new(NULL, NULL);
-    HA_FOR (ha_rank, rank, latest_first) {
-        void *device = device_key(rank, g_hash_table_contains(shared, node_key(rank, false)));
-        const ha_rank *next = device ? g_hash_table_lookup(next_on_device, device) : NULL;
-        rank->index = next ? next->index + (distance(span_of(next), span_of(rank)) > 0) : 0;
-        g_hash_table_insert(next_on_device, device, rank);
-    }
-    share_counts_on_hosts(latest_first);
-    HA_EACH (group, each, groups)
-        HA_FOR (ha_rank, rank, each->ranks)
-            each->later_on_device = MAX(each->later_on_device, rank->index);
-}
-
 static int in_placing_order(const void *a, const void *b)
 {
     const group *left = a, *right = b;
@@ -299,49 +206,6 @@ static int in_placing_order(const void *a, const void *b)
                                    !((ha_rank *)right->ranks->pdata[0])->members->len));
     HA_RETURN_UNLESS_TIED(HA_ORDER(left->later_on_device, right->later_on_device));
     return HA_ORDER(right->time.last, left->time.last);
-}
-
-static int by_start(const void *a, const void *b)
-{
-    return HA_ORDER((*(ha_attempt *const *)a)->typical_start, (*(ha_attempt *const *)b)->typical_start);
-}
-
-static int by_place_in_job(const void *a, const void *b)
-{
-    return HA_ORDER((*(ha_rank *const *)a)->row, (*(ha_rank *const *)b)->row);
-}
-
-/* Dates an attempt on one clock for all: hosts that it shares with another attempt relate the two. */
-static int64_t typical_start(const ha_attempt *attempt, GHashTable *clock_errors)
-{
-    g_autoptr(GArray) starts = HA_ARRAY(int64_t);
-    for (int any_host = 0; any_host < 2 && !starts->len; any_host++) {
-        HA_FOR (ha_rank, rank, attempt->ranks) {
-            void *error = NULL;
-            if (g_hash_table_lookup_extended(clock_errors, node_key(rank, true), NULL, &error) || any_host)
-                g_array_append_vals(starts, &(int64_t){rank->log.first_time - (intptr_t)error}, 1);
-        }
-    }
-    int64_t start = ha_median(starts);
-    HA_FOR (ha_rank, rank, attempt->ranks)
-        if (rank->log.first_time > 0 && !g_hash_table_contains(clock_errors, node_key(rank, true)))
-            g_hash_table_insert(clock_errors, node_key(rank, true), (void *)(intptr_t)(rank->log.first_time - start));
-    return start;
-}
-
-static void put_in_order(ha_job *job)
-{
-    g_autoptr(GHashTable) clock_errors = g_hash_table_new(NULL, NULL);
-    HA_FOR (ha_attempt, attempt, job->attempts) {
-        g_ptr_array_sort(attempt->ranks, by_place_in_job);
-        HA_FOR (ha_rank, rank, attempt->ranks)
-            rank->index = (int)attempt->collected++;
-        if (job->attempts->len > 1)
-            attempt->typical_start = typical_start(attempt, clock_errors);
-    }
-    g_ptr_array_sort(job->attempts, by_start);
-    for (guint i = 0; i < job->attempts->len; i++)
-        ((ha_attempt *)job->attempts->pdata[i])->number = i;
 }
 
 /* Processes of interest; failing those, any that wrote a CANN record. */
@@ -367,7 +231,10 @@ void ha_find_attempts(ha_job *job)
     HA_EACH (group, each, groups)
         all_founded &= each->founded;
     if (!all_founded)
-        count_later_runs(ranks, groups);
+        ha_count_later_runs(ranks);
+    HA_EACH (group, each, groups)
+        HA_FOR (ha_rank, rank, each->ranks)
+            each->later_on_device = MAX(each->later_on_device, rank->later_runs);
     g_array_sort(groups, in_placing_order);
     HA_EACH (group, each, groups) {
         gathering *into = each->founded ? NULL : nearest_with_room(gatherings, each);
@@ -389,5 +256,5 @@ void ha_find_attempts(ha_job *job)
         g_hash_table_unref(each->held);
         g_hash_table_unref(each->first_servers);
     }
-    put_in_order(job);
+    ha_order_attempts(job);
 }

@@ -3,7 +3,7 @@
 #include <iconv.h>
 #include <string.h>
 
-#include "result.h"
+#include "failure.h"
 #include "stream.h"
 
 enum { INPUT_SIZE = 128 * 1024 };

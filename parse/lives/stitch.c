@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "clock.h"
+#include "life.h"
 
 #define CLOCK_SLACK (5 * HA_SECOND)
 #define OTHER_HOSTS_SKEW (15 * HA_MINUTE)

@@ -1,10 +1,10 @@
 /* Reads a site's rules file: one "KIND NAME PATTERN" a line. */
 #include <xxhash.h>
 
+#include "failure.h"
+#include "input/stream.h"
 #include "limits_of_input.h"
-#include "result.h"
 #include "rules.h"
-#include "stream.h"
 
 enum { MAX_FILE = 1024 * 1024 };
 

@@ -1,7 +1,7 @@
 #include "rules.h"
 
+#include "failure.h"
 #include "limits_of_input.h"
-#include "result.h"
 
 static const char *const field_names[] = {HA_FIELDS(HA_AS_NAME)};
 
