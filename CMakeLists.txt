@@ -20,9 +20,6 @@ if(HA_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
-include(CheckIPOSupported)
-check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)
-
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(LibArchive REQUIRED)

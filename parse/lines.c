@@ -2,6 +2,8 @@
 
 #include "records.h"
 
+_Static_assert((int)HA_PADDING >= (int)HA_NEEDLE_OVERREAD, "lines are searched for needles where they lie");
+
 /* The start of a plog's latest record, which dates the end of its process. */
 typedef struct {
     size_t size;

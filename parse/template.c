@@ -40,7 +40,7 @@ static void find_values(outline *line, const ha_match *match, const ha_bound_cal
 {
     const char *text = line->text;
     if (ha_has(match, HA_F_TOOK))
-        add_value(line, match->fields[HA_F_TOOK].start, match->fields[HA_F_TOOK].size, HA_SLOT_DURATION, true);
+        add_value(line, match->fields[HA_F_TOOK].start, match->fields[HA_F_TOOK].size, HA_SLOT_IGNORED, true);
     ha_span opening = match->fields[ha_has(match, HA_F_TAG) ? HA_F_TAG : HA_F_VALUE];
     for (size_t at = (size_t)opening.start + opening.size + 1; at < line->size; at++) {
         if (text[at - 1] != '[')
@@ -106,7 +106,7 @@ static bool draw(ha_template *template, const outline *line)
             continue;
         }
         *segment++ =
-            (ha_segment){(uint16_t)(span.start - start), (uint8_t)(i < line->count ? line->slots[i] : HA_SLOT_END), 1};
+            (ha_segment){(uint16_t)(span.start - start), (uint16_t)(i < line->count ? line->slots[i] : HA_SLOT_END)};
         for (; start < span.start; start += HA_RANGE_BLOCK, ranges += 2 * HA_RANGE_BLOCK) {
             size_t size = MIN(HA_RANGE_BLOCK, span.start - start);
             memcpy(memset(ranges, 0, HA_RANGE_BLOCK), lows + start, size);

@@ -5,11 +5,11 @@
 
 #include "calls.h"
 
-enum { HA_SUCCESSORS = 8, HA_VALUES = 16, HA_SEGMENTS = 8, HA_SLOT_DIGITS = 20, HA_RANGE_BLOCK = 64 };
+enum { HA_SUCCESSORS = 8, HA_VALUES = 16, HA_SEGMENTS = 8, HA_RANGE_BLOCK = 64 };
 
 typedef enum {
     HA_SLOT_END,
-    HA_SLOT_DURATION,
+
     HA_SLOT_IGNORED,
     HA_SLOT_POINTER,
     HA_SLOT_COUNT,
@@ -18,9 +18,7 @@ typedef enum {
 
 /* Bytes of fixed length, and what follows them. */
 typedef struct {
-    uint16_t size;
-    uint8_t slot;
-    uint8_t digits; /* that the slot last had */
+    uint16_t size, slot;
 } ha_segment;
 
 typedef struct ha_template {

@@ -21,18 +21,12 @@ static inline unsigned number_digits(const char *at)
 }
 
 /* Steps over the number in a slot, and reads it if it is wanted. Returns NULL if there is none. */
-static inline const char *take_slot(const ha_template *template, ha_segment *segment, const char *at, int64_t *count)
+static inline const char *take_slot(const ha_template *template, const ha_segment *segment, const char *at,
+                                    int64_t *count)
 {
     unsigned digits = segment->slot == HA_SLOT_POINTER ? pointer_digits(at) : number_digits(at);
-    if (segment->slot == HA_SLOT_DURATION)
-        return G_LIKELY(digits) ? at + digits : NULL;
-    /* Going by the last length lets the processor run ahead, where the new one would have it wait for these bytes. */
-    if (G_UNLIKELY(digits != segment->digits)) {
-        if (!digits)
-            return NULL;
-        segment->digits = (uint8_t)digits;
-    }
-    digits = *(volatile uint8_t *)&segment->digits;
+    if (G_UNLIKELY(!digits))
+        return NULL;
     if (segment->slot == HA_SLOT_COUNT)
         *count = (int64_t)ha_decimal(at, digits);
     else if (G_UNLIKELY(segment->slot == HA_SLOT_RECV_COUNT) &&
@@ -51,11 +45,12 @@ static inline ha_vector misfits_in_block(const char *at, const uint8_t *ranges)
 }
 
 /* Returns the start of the next line if this one fits, else NULL. Sets `count` if the template has a slot for it. */
-static inline __attribute__((always_inline)) const char *fit(ha_template *template, const char *at, int64_t *count)
+static inline __attribute__((always_inline)) const char *fit(const ha_template *template, const char *at,
+                                                             int64_t *count)
 {
     const uint8_t *ranges = template->ranges;
     ha_vector misfits = {0};
-    for (ha_segment *segment = template->segments;; segment++) {
+    for (const ha_segment *segment = template->segments;; segment++) {
         const char *block = at;
         at += segment->size;
         do {

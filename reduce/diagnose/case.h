@@ -192,7 +192,7 @@ const char *ha_name_ranks(const ha_case *self, const GPtrArray *ranks, bool capi
 const char *ha_name_rank(const ha_case *self, const ha_rank *rank, bool capital);
 /* Sets the summary to the suspects' names followed by the predicate. */
 void ha_say(ha_case *self, ha_finding *finding, const char *predicate, ...) G_GNUC_PRINTF(3, 4);
-const char *ha_next_step_for(ha_cause cause);
+
 ha_stage ha_stage_of(const ha_wait *wait);
 
 /* console.c */

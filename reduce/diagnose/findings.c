@@ -7,7 +7,7 @@ enum { MOST_PROOFS = 10 };
 const char *const ha_cause_names[] = {HA_CAUSES(HA_AS_NAME)};
 const char *const ha_stage_names[] = {"init", "link", "exec", NULL};
 
-const char *ha_next_step_for(ha_cause cause)
+static const char *next_step_for(ha_cause cause)
 {
     static const char *const steps[] = {
         [HA_OP_MISMATCH] =
@@ -41,7 +41,7 @@ ha_finding *ha_add_finding(ha_case *self, const char *verdict, ha_cause cause, i
                             .stage = HA_NO_STAGE,
                             .time = time,
                             .suspects = g_ptr_array_new(),
-                            .next_step = ha_next_step_for(cause),
+                            .next_step = next_step_for(cause),
                             .position = HA_NONE,
                             .proofs = HA_ARRAY(ha_proof),
                             .chain = HA_ARRAY(ha_chain_row),
