@@ -181,7 +181,7 @@ static void find_world(ha_attempt *attempt)
     if (!widest)
         return;
     attempt->not_collected = MAX(attempt->not_collected, width_of(widest) - users);
-    bool usual_name = ha_same(widest->name, "hccl_world_group") || ha_same(widest->name, "group_name_0");
+    bool usual_name = ha_is_world_name(widest->name);
     /* Members of unknown rank may belong to several groups with one name. */
     bool counted_only = widest->size == HA_NONE || widest->size < width_of(widest);
     if (counted_only && !usual_name && !ha_is_root_id(widest->name) &&

@@ -111,6 +111,12 @@ ha_member *ha_member_at(const ha_comm *comm, int64_t comm_rank);
 ha_member *ha_member_of(const ha_rank *rank, const ha_comm *comm);
 const char *ha_setting(const ha_rank *rank, const char *name);
 
+/* Whether frameworks give this name to the communicator that spans the job. */
+static inline bool ha_is_world_name(const char *name)
+{
+    return ha_same(name, "hccl_world_group") || ha_same(name, "group_name_0");
+}
+
 static inline bool ha_is_still_joining(const ha_member *member)
 {
     return member->log.time != HA_NONE && member->log.joined == HA_NONE && !member->channels;

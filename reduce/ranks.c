@@ -120,7 +120,9 @@ static GPtrArray *keys_of(const ha_rank *rank, bool with_pid)
     HA_FOR (ha_member, member, rank->members)
         if (member->log.rank != HA_NONE)
             g_ptr_array_add(keys, ha_key(member->log.name, member->log.rank, pid));
+    /* After rotation, the widest communicator that is left need not be the job's. */
     const ha_member *widest = ha_is_orphan(rank) ? NULL : ha_widest_member(rank);
+    widest = widest && (widest->log.time != HA_NONE || ha_is_world_name(widest->log.name)) ? widest : NULL;
     ha_fill(&job_rank, widest ? widest->log.rank : HA_NONE);
     if (job_rank != HA_NONE)
         g_ptr_array_add(keys, ha_key(NULL, job_rank, pid));

@@ -147,7 +147,7 @@ static life *tell_apart(GPtrArray *lives, const ha_fragment *fragment)
             count++;
         }
     }
-    return count == 1 ? left : NULL;
+    return count == 1 && fragment->last_error != HA_NONE ? left : NULL;
 }
 
 static life *life_for(const namesakes *all, const ha_fragment *fragment)

@@ -13,7 +13,7 @@ FIRST, LAST = map(int, os.environ.get("HCCL_AUDIT_SEEDS", "1-600").split("-"))
 # Jobs whose rotation, lost lines or shared pids make an innocent rank look guilty.
 HARD_SEEDS = [1185, 2163, 2344, 3381, 4184, 4451, 4518, 6183, 7360, 7371, 8410, 10711, 10788, 10799, 11872]
 HARD_SEEDS += [7148, 7404, 8802, 8841, 10342, 12191, 12956, 13324, 13473, 14782, 21259]
-HARD_SEEDS += [26766, 28565, 29124, 29396, 29675, 30466, 30873, 31426, 32455, 33566, 33922, 35443, 39014, 40329]
+HARD_SEEDS += [26766, 28565, 29124, 29396, 29675, 30466, 30873, 31426, 32455, 33566, 33922, 35443, 39014, 39555, 40329]
 # Batches that a rotation cuts in two.
 HARD_SEEDS += [627, 22952, 23065]
 CAUSES = {
@@ -63,6 +63,12 @@ def test_random_job(work, seed):
     report = work.scan(logs)
     assert problem(report, truth) is None, (truth["options"], report["summary"])
     shutil.rmtree(work.folder)
+
+
+@pytest.mark.parametrize("seed", [24207, 30670, 37068])
+def test_a_tls_setting_whose_owner_is_unknown_blames_no_link(work, seed):
+    logs, _ = work.simulate("--random", "--seed", seed)
+    assert work.scan(logs)["verdict"] == "undecided"
 
 
 @pytest.mark.parametrize(("fault", "cause"), CAUSES.items())
