@@ -10,6 +10,7 @@ enum {
     PROBE_HITS = 64,
     JUDGED_CHANGES = 128,
     ANCHOR_RUN = 4,
+    LONG_AGREEMENT = 32,
 };
 
 #define ZONE_STEP (15 * HA_MINUTE)
@@ -135,11 +136,16 @@ static void walk_from(walk *self, int64_t at, int64_t own_at)
     script->own_end = own_at;
 }
 
-static int64_t time_at(const ha_track *track, int64_t position)
+static ha_call call_at(const ha_track *track, int64_t position)
 {
     ha_call call;
     ha_sequence_calls(track->sequence, position, 1, &call);
-    return call.time;
+    return call;
+}
+
+static int64_t time_at(const ha_track *track, int64_t position)
+{
+    return call_at(track, position).time;
 }
 
 /* How far in time each of the reference's operators is from the track's middle one. NULL unless the clock is the best
@@ -239,6 +245,24 @@ static bool ends_are_tied(const walk *self)
            (apart + HA_SECOND) % ZONE_STEP < 2 * HA_SECOND;
 }
 
+/* Short stretches of one job that barely overlap still share its constant operators, and differ in runs. */
+static bool agree_at_length(const ha_script *script)
+{
+    int64_t agreed = script->end - script->start, runs = 0;
+    HA_EACH (ha_edit, edit, script->edits) {
+        agreed -= edit->taken;
+        runs += edit->taken > 1;
+    }
+    return agreed >= LONG_AGREEMENT && agreed >= runs * ANCHOR_RUN;
+}
+
+/* Whether it is one operator with another type, reduction or root; or with another count, and the only edit. */
+static bool is_slight(const walk *self, const ha_edit *edit)
+{
+    ha_op theirs = call_at(self->reference, edit->at).op, ours = call_at(self->track, edit->own_at).op;
+    return edit->taken == 1 && theirs.kind == ours.kind && (theirs.count == ours.count || self->script.edits->len == 1);
+}
+
 static void judge_changes(walk *self, bool from_heads)
 {
     ha_script *script = &self->script;
@@ -247,9 +271,11 @@ static void judge_changes(walk *self, bool from_heads)
     if ((self->track->class->whole && script->start > 0) || (self->reference->class->whole && script->own_start > 0))
         return;
 
+    bool sure_of_phase = from_heads || (self->reference->class->finished && self->track->class->finished);
+    bool doubtful = !sure_of_phase && !self->track->class->stalled && !agree_at_length(script);
     int judged = 0;
     HA_EACH (ha_edit, edit, script->edits) {
-        if (!ha_is_change(edit) || judged++ >= JUDGED_CHANGES)
+        if (!ha_is_change(edit) || judged++ >= JUDGED_CHANGES || (doubtful && !is_slight(self, edit)))
             continue;
         if (!checked_other_fits) {
             bool tied = ends_are_tied(self);
@@ -261,7 +287,7 @@ static void judge_changes(walk *self, bool from_heads)
         bool novel = is_novel(self, edit);
         bool anchored =
             from_heads || edit->at - script->start >= ANCHOR_RUN || (intact && script->end > edit->at + PROBE);
-        bool sure_of_phase = from_heads || (self->reference->class->finished && self->track->class->finished);
+
         edit->anchored = anchored;
         edit->may_be_loss = !(intact && anchored && (novel || (sure_of_phase && edit->taken == 1)));
         edit->believable = !edit->may_be_loss || edit->taken == 1;

@@ -239,9 +239,22 @@ static bool is_already_told(ha_case *self, const ballot *vote, bool ran_on)
     return false;
 }
 
+/* A burst of lost lines takes Entry and exit lines alike, and shows only as a gap. */
+static bool has_gaps(const ha_case *self, const ha_lane *lane)
+{
+    HA_EACH (ha_party, party, lane->parties)
+        if (party->class_row != HA_NONE && self->job->outcomes[party->class_row]->gaps)
+            return true;
+    return false;
+}
+
 void ha_blame_changed_operators(ha_case *self)
 {
     enum { MOST_FINDINGS = 1000 };
+    guint lanes_with_gaps = 0;
+    HA_FOR (ha_lane, lane, self->attempt->lanes)
+        lanes_with_gaps += has_gaps(self, lane);
+    bool lost_lines = ha_has_lost_lines(self->attempt);
     HA_EACH (ballot, vote, self->ballots) {
         int64_t time = time_of(self, vote);
         /* After a failure, error handlers issue what they like. */
@@ -250,7 +263,8 @@ void ha_blame_changed_operators(ha_case *self)
         bool ran_on = !self->hung || came_before_failure(vote) || !ha_is_at_stall(self, time, HA_BEFORE_STALL);
         /* A different operator hangs a job. If it did not, and lines were lost, the alignment has slipped. */
         bool other_operator = strncmp(vote->odd->text, vote->usual->text, strcspn(vote->odd->text, " ") + 1) != 0;
-        if ((ran_on || ha_is_explained(self)) && other_operator && ha_has_lost_lines(self->attempt))
+        if ((ran_on || ha_is_explained(self)) && other_operator &&
+            (lost_lines || lanes_with_gaps > has_gaps(self, vote->lane)))
             continue;
         if (!is_already_told(self, vote, ran_on) && self->attempt->findings->len < MOST_FINDINGS)
             blame(self, vote, ran_on);
@@ -290,11 +304,11 @@ bool ha_skipped_operator(ha_case *self, const ha_rank *rank, const ha_comm *comm
     return false;
 }
 
-/* With no other cause in sight, gaps at the stall convict a rank if they are all its own and no lines were lost. */
+/* With no other cause in sight, gaps at the stall convict a rank if they are all its own and no logs are missing. */
 void ha_blame_gaps(ha_case *self)
 {
     const ballot *first = NULL;
-    if (ha_has_lost_lines(self->attempt))
+    if (ha_has_lost_lines(self->attempt) || self->attempt->not_collected > 0)
         return;
     HA_EACH (ballot, vote, self->ballots) {
         if (!is_gap(vote))

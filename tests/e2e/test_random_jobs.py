@@ -14,6 +14,7 @@ FIRST, LAST = map(int, os.environ.get("HCCL_AUDIT_SEEDS", "1-600").split("-"))
 HARD_SEEDS = [1185, 2163, 2344, 3381, 4184, 4451, 4518, 6183, 7360, 7371, 8410, 10711, 10788, 10799, 11872]
 HARD_SEEDS += [7148, 7404, 8802, 8841, 10342, 12191, 12956, 13324, 13473, 14782, 21259]
 HARD_SEEDS += [26766, 28565, 29124, 29396, 29675, 30466, 30873, 31426, 32455, 33566, 33922, 35443, 39014, 39555, 40329]
+HARD_SEEDS += [42782, 48308, 52917]
 # Batches that a rotation cuts in two.
 HARD_SEEDS += [627, 22952, 23065]
 CAUSES = {
@@ -62,6 +63,15 @@ def test_random_job(work, seed):
     logs, truth = work.simulate("--random", "--seed", seed)
     report = work.scan(logs)
     assert problem(report, truth) is None, (truth["options"], report["summary"])
+    shutil.rmtree(work.folder)
+
+
+@pytest.mark.parametrize("seed", range(1, 101))
+def test_a_running_job_whose_few_surviving_operators_barely_overlap_is_clean(work, seed):
+    shape = ["--tp", 4, "--pp", 3, "--dp", 3, "--devices", 4, "--steps", 18, "--layers", 3, "--cann", "9.0"]
+    state = ["--trace", "--dynamic", "--running", "--rotate", 12000 + 100 * seed, "--keep", 2]
+    logs, _ = work.simulate("--seed", seed, *shape, *state)
+    assert work.scan(logs)["verdict"] == "clean"
     shutil.rmtree(work.folder)
 
 
