@@ -15,7 +15,7 @@ bool ha_is_worth_mapping(int descriptor, int64_t size, uint64_t device)
     /* On shared storage the question goes to the servers, so it is asked once. */
     static _Thread_local uint64_t known_device;
     static _Thread_local bool is_local;
-    if (size < SMALLEST_FILE)
+    if (size < SMALLEST_FILE || g_strcmp0(g_getenv("HCCL_AUDIT_MAP"), "0") == 0)
         return false;
     if (device != known_device) {
         struct statfs system;

@@ -17,7 +17,8 @@ typedef struct {
     volatile sig_atomic_t broken;
 } ha_window;
 
-/* Only for large files on a local disk: shared storage serves large reads well and page faults badly. */
+/* Only for large files on a local disk: shared storage serves large reads well and page faults badly. Never with
+ * HCCL_AUDIT_MAP=0. */
 bool ha_is_worth_mapping(int descriptor, int64_t size, uint64_t device);
 
 /* Moves the window if need be, to show up to a megabyte of the file until the next call. NULL if it cannot. */

@@ -1,4 +1,4 @@
-/* Reads every file under a folder and does nothing with it: the least time that an audit could take.
+/* Reads every file under a folder and does nothing with it: the least time for an audit that copies its input.
  * usage: read-all FOLDER THREADS */
 #include <dirent.h>
 #include <fcntl.h>

@@ -23,17 +23,19 @@ def main() -> None:
     bench = Bench(__doc__)
     ripgrep = bench.options.rg
     print(subprocess.run([ripgrep, "--version"], capture_output=True, text=True, check=True).stdout.splitlines()[0])
-    header("Workload", "Threads", "read", "rg", "Audit", "rg / audit", "Target", "rg / read")
+    header("Workload", "Threads", "read", "rg", "Audit", "rg / audit", "Target", "Unmapped", "rg / unmapped")
     for workload, title, target in WORKLOADS:
         logs = bench.simulate(workload, "--workload", workload, "--scale", bench.options.scale)
         for threads in (1, 2):
-            read, search, audit = bench.race(
+            read, search, audit, unmapped = bench.race(
                 [BUILD / "read-all", logs, threads],
                 [ripgrep, f"-j{threads}", "-c", KEYWORDS, logs],
                 bench.scan(logs, "-j", threads),
+                ["env", "HCCL_AUDIT_MAP=0", *bench.scan(logs, "-j", threads)],
             )
             seconds = (f"{value:.3f} s" for value in (read, search, audit))
-            row(title, threads, *seconds, f"**{search / audit:.2f}**", target, f"{search / read:.2f}")
+            on_shared_storage = f"{unmapped:.3f} s", f"{search / unmapped:.2f}"
+            row(title, threads, *seconds, f"**{search / audit:.2f}**", target, *on_shared_storage)
         shutil.rmtree(logs)
 
 

@@ -71,6 +71,6 @@ class Bench:
                 start = time.perf_counter()
                 done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=False)
                 seconds.append(time.perf_counter() - start)
-                if command[:2] == [PROGRAM, "scan"] and done.returncode != self.status or done.returncode > 1:
+                if "scan" in command and done.returncode != self.status or done.returncode > 1:
                     sys.exit(f"status {done.returncode} from {command}")
         return [statistics.median(seconds) for seconds in times]

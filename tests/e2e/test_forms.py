@@ -209,7 +209,7 @@ def test_logs_are_not_changed(work, logs):
 
 
 @pytest.mark.parametrize("form", ["crlf", "bom", "nuls-at-start", "nuls-at-end", "no-last-newline", "torn-header"])
-def test_a_mapped_file_gives_what_a_streamed_one_does(work, form):
+def test_a_mapped_file_gives_what_one_that_is_read_does(work, form):
     job = Job(work.folder / "logs")
     for rank in job:
         for step in range(4000):
@@ -218,7 +218,5 @@ def test_a_mapped_file_gives_what_a_streamed_one_does(work, form):
     for path in logs.rglob("*.log"):
         path.write_bytes(REWRITES[form][1](path.read_bytes()))
     mapped = work.scan(logs)
-    for path in logs.rglob("*.log"):
-        path.write_bytes(gzip.compress(path.read_bytes(), compresslevel=1))
     assert (answer(mapped), mapped["operators"]) == (("fault", "op_mismatch", [2]), 16000)
-    assert mapped == work.scan(logs)
+    assert mapped == work.scan(logs, env={"HCCL_AUDIT_MAP": "0"})
