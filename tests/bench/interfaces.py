@@ -63,7 +63,7 @@ def time_operator_logs(bench: Bench) -> None:
     compare("2 GB with 100 site rules", ruled, "none", one)
     compare("`diff` on 2 GB", diff, "`scan`", one)
     files = files_in(logs)
-    cold, cat = bench.race(bench.scan(logs, "-j", 1), to_nowhere("cat", *files), before=lambda: evict(files), runs=3)
+    cold, cat = bench.race(bench.scan(logs, "-j", 1), to_nowhere("cat", *files), before=lambda: evict(files))
     compare("2 GB, cold cache", cold, "`cat`", cat)
     shutil.rmtree(logs)
 
