@@ -14,14 +14,15 @@ typedef struct {
 
 static view view_at(const GArray *operators, size_t first)
 {
-    view found = {HA_AT(ha_operator_row, operators, first), 0, 0, false};
-    for (const ha_operator_row *row = found.rows;
-         first + found.count < operators->len && row->finding == found.rows->finding &&
-         row->communicator == found.rows->communicator && ha_same(row->channel, found.rows->channel) &&
-         (row == found.rows || row->step > row[-1].step || row->side > row[-1].side);
+    const ha_operator_row *head = HA_AT(ha_operator_row, operators, first);
+    view found = {head, 1, 1, head->differs};
+    for (const ha_operator_row *row = head + 1;
+         first + found.count < operators->len && row->finding == head->finding &&
+         row->communicator == head->communicator && ha_same(row->channel, head->channel) &&
+         (row->step > row[-1].step || row->side > row[-1].side);
          row++) {
         found.count++;
-        found.sides += row->step == found.rows->step;
+        found.sides += row->step == head->step;
         found.differs |= row->differs;
     }
     return found;
