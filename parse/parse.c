@@ -19,7 +19,7 @@ static void parse_unit(ha_reader *reader, const ha_listing *listing, const ha_un
         const ha_entry *entry = HA_AT(ha_entry, listing->files, i);
         bool piped = entry->inode == 0 && ha_same(entry->path, HA_STANDARD_INPUT);
         g_autofree char *path = g_strconcat(piped ? "" : listing->base, entry->path, NULL);
-        g_autoptr(ha_stream) file = ha_stream_of_file(path, entry->size, entry->device);
+        g_autoptr(ha_stream) file = ha_stream_of_file(path, entry->size);
         ha_read_file(reader, entry->path, file, entry->named);
     }
     finish_unit(reader);

@@ -24,7 +24,7 @@ typedef struct ha_stream {
 } ha_stream;
 
 /* Reads at most `size` bytes of a file, or all of it if `size` is negative. A failure to open shows in `failure`. */
-ha_stream *ha_stream_of_file(const char *path, int64_t size, uint64_t device);
+ha_stream *ha_stream_of_file(const char *path, int64_t size);
 ha_stream *ha_stream_of_memory(const char *bytes, size_t size);
 /* `source` must outlive these. */
 ha_stream *ha_stream_gunzip(ha_stream *source);

@@ -17,7 +17,7 @@ typedef struct {
 static size_t pull_file(ha_stream *stream, char *bytes, size_t most)
 {
     file_stream *file = (file_stream *)stream;
-    if (!ha_window_close(&file->window))
+    if (file->window.broken)
         return ha_stream_fail(stream, "it shrank, or its disk failed, while it was read", true);
     if (file->size >= 0 && (most = MIN(most, (size_t)(file->size - stream->given))) == 0)
         return 0;
@@ -44,7 +44,7 @@ static void release_file(ha_stream *stream)
     close(((file_stream *)stream)->descriptor);
 }
 
-ha_stream *ha_stream_of_file(const char *path, int64_t size, uint64_t device)
+ha_stream *ha_stream_of_file(const char *path, int64_t size)
 {
     file_stream *file = ha_stream_new(sizeof *file, pull_file);
     file->size = size;
@@ -58,6 +58,6 @@ ha_stream *ha_stream_of_file(const char *path, int64_t size, uint64_t device)
     }
     file->stream.release = release_file;
     file->stream.descriptor = size < 0 ? -1 : file->descriptor;
-    file->stream.view = ha_is_worth_mapping(file->descriptor, size, device) ? view_file : NULL;
+    file->stream.view = ha_is_worth_mapping(&file->window, file->descriptor, size) ? view_file : NULL;
     return &file->stream;
 }

@@ -60,7 +60,7 @@ ha_stream *ha_stream_as_text(ha_stream *source)
 
 char *ha_read_text_file(const char *path, size_t most, GError **error)
 {
-    g_autoptr(ha_stream) file = ha_stream_of_file(path, -1, 0);
+    g_autoptr(ha_stream) file = ha_stream_of_file(path, -1);
     ha_stream *text = ha_stream_as_text(file);
     g_autofree char *bytes = g_malloc0(most + HA_PEEK + 1);
     size_t size = 0;

@@ -3,29 +3,14 @@
 #include <glib.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/statfs.h>
 
 enum { HUGE_PAGE = 2 * 1024 * 1024, WINDOW_SIZE = 8 * HUGE_PAGE, SMALLEST_FILE = 512 * 1024 };
+enum { LARGE_PAGE = 256 * 1024, FILES_BETWEEN_QUESTIONS = 7 };
 
 static _Thread_local ha_window *open_window;
 static struct sigaction earlier_action;
-
-bool ha_is_worth_mapping(int descriptor, int64_t size, uint64_t device)
-{
-    /* On shared storage the question goes to the servers, so it is asked once. */
-    static _Thread_local uint64_t known_device;
-    static _Thread_local bool is_local;
-    if (size < SMALLEST_FILE || g_strcmp0(g_getenv("HCCL_AUDIT_MAP"), "0") == 0)
-        return false;
-    if (device != known_device) {
-        struct statfs system;
-        uint32_t type = fstatfs(descriptor, &system) == 0 ? (uint32_t)system.f_type : 0;
-        is_local = type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
-                   type == TMPFS_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
-        known_device = device;
-    }
-    return is_local;
-}
 
 /* A read of a window is tried again, from zeros. Any other bus error goes to the earlier handler. */
 static void on_bus_error(int signal, siginfo_t *cause, void *context)
@@ -51,8 +36,7 @@ const char *ha_window_show(ha_window *window, int descriptor, int64_t offset, si
 {
     static GOnce once = G_ONCE_INIT;
     if (!window->bytes || offset < window->offset || offset + (int64_t)size > window->offset + WINDOW_SIZE) {
-        if (!ha_window_close(window))
-            return NULL;
+        ha_window_close(window);
         g_once(&once, catch_bus_errors, NULL);
         window->offset = offset / HUGE_PAGE * HUGE_PAGE;
         char *bytes = mmap(NULL, WINDOW_SIZE, PROT_READ, MAP_SHARED, descriptor, window->offset);
@@ -64,11 +48,48 @@ const char *ha_window_show(ha_window *window, int descriptor, int64_t offset, si
     return window->broken ? NULL : window->bytes + (offset - window->offset);
 }
 
-bool ha_window_close(ha_window *window)
+void ha_window_close(ha_window *window)
 {
     if (window->bytes) {
         open_window = NULL;
         munmap(g_steal_pointer(&window->bytes), WINDOW_SIZE);
     }
-    return !window->broken;
+}
+
+/* Shared storage serves large reads well and page faults badly. */
+static bool is_on_local_disk(int descriptor)
+{
+    struct statfs system;
+    uint32_t type = fstatfs(descriptor, &system) == 0 ? (uint32_t)system.f_type : 0;
+    return type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == TMPFS_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* Whether one fault maps a long stretch. Where the cache has small pages, the faults cost more than the copy. */
+static bool has_large_pages(ha_window *window, int descriptor)
+{
+    const volatile char *bytes = ha_window_show(window, descriptor, 0, LARGE_PAGE);
+    if (!bytes)
+        return false;
+    struct rusage before, after;
+    (void)bytes[0];
+    getrusage(RUSAGE_THREAD, &before);
+    (void)bytes[LARGE_PAGE - 1];
+    getrusage(RUSAGE_THREAD, &after);
+    return after.ru_minflt + after.ru_majflt == before.ru_minflt + before.ru_majflt;
+}
+
+bool ha_is_worth_mapping(ha_window *window, int descriptor, int64_t size)
+{
+    /* Asking costs a call to the servers or two faults, and a file's neighbours are mostly like it. */
+    static _Thread_local int files_not_asked;
+    if (size < SMALLEST_FILE)
+        return false;
+    const char *chosen = g_getenv("HCCL_AUDIT_MAP");
+    if (chosen)
+        return strcmp(chosen, "1") == 0;
+    if (files_not_asked-- > 0)
+        return false;
+    bool is_worth = is_on_local_disk(descriptor) && has_large_pages(window, descriptor);
+    files_not_asked = is_worth ? 0 : FILES_BETWEEN_QUESTIONS;
+    return is_worth;
 }

@@ -1,6 +1,6 @@
 /* A part of a file, mapped. Copying a cached file takes as long as parsing it, and this spares the copy.
  *
- * Touching a mapped page that the file has lost raises SIGBUS. A window then reads as zeros, and says so when closed.
+ * Touching a mapped page that the file has lost raises SIGBUS. A window then reads as zeros, and is `broken`.
  */
 #ifndef HA_WINDOW_H
 #define HA_WINDOW_H
@@ -14,17 +14,15 @@
 typedef struct {
     char *bytes;
     int64_t offset;
-    volatile sig_atomic_t broken;
+    volatile sig_atomic_t broken; /* some of what it has shown was not the file's */
 } ha_window;
 
-/* Only for large files on a local disk: shared storage serves large reads well and page faults badly. Never with
- * HCCL_AUDIT_MAP=0. */
-bool ha_is_worth_mapping(int descriptor, int64_t size, uint64_t device);
+/* Only a large local file that is cached in large pages is, unless HCCL_AUDIT_MAP decides. May open the window. */
+bool ha_is_worth_mapping(ha_window *window, int descriptor, int64_t size);
 
 /* Moves the window if need be, to show up to a megabyte of the file until the next call. NULL if it cannot. */
 const char *ha_window_show(ha_window *window, int descriptor, int64_t offset, size_t size);
 
-/* Returns false if any of what it has shown was not the file's. */
-bool ha_window_close(ha_window *window);
+void ha_window_close(ha_window *window);
 
 #endif

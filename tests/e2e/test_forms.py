@@ -217,6 +217,6 @@ def test_a_mapped_file_gives_what_one_that_is_read_does(work, form):
     logs = job.hang(culprit=2).write()
     for path in logs.rglob("*.log"):
         path.write_bytes(REWRITES[form][1](path.read_bytes()))
-    mapped = work.scan(logs)
+    mapped = work.scan(logs, env={"HCCL_AUDIT_MAP": "1"})
     assert (answer(mapped), mapped["operators"]) == (("fault", "op_mismatch", [2]), 16000)
     assert mapped == work.scan(logs, env={"HCCL_AUDIT_MAP": "0"})

@@ -127,12 +127,12 @@ def test_a_flipped_digit_under_a_checksum_is_no_mismatch(work, kind):
     assert_listed(work, report, packed.name)
 
 
-def scan_while(work, logs, change):
+def scan_while(work, logs, change, **options):
     """Calls `change` after the files were listed and before they are read: one thread reads the pipe first."""
     pipe = work.folder / "pipe"
     os.mkfifo(pipe)
     with ThreadPoolExecutor() as pool:
-        scan = pool.submit(work.scan, logs, pipe, "-j", 1)
+        scan = pool.submit(work.scan, logs, pipe, "-j", 1, **options)
         with open(pipe, "wb") as writer:
             writer.write(b"step 1\n" * 100_000)
             change()
@@ -154,11 +154,12 @@ def test_a_file_that_becomes_a_pipe_during_the_scan(work):
 
 
 @pytest.mark.parametrize("kept", [0, 0.5, 0.999])
-@pytest.mark.parametrize("steps", [20, 5000], ids=["read", "mapped"])
-def test_a_file_that_is_cut_during_the_scan(work, steps, kept):
-    job = Job(work.folder / "logs").train(steps).finish(at=6000)
+@pytest.mark.parametrize("mapping", ["0", "1", None])
+def test_a_file_that_is_cut_during_the_scan(work, mapping, kept):
+    job = Job(work.folder / "logs").train(5000).finish(at=6000)
     path = job[1].path()
-    report = scan_while(work, job.write(), lambda: os.truncate(path, int(path.stat().st_size * kept)))
+    env = {"HCCL_AUDIT_MAP": mapping} if mapping else {}
+    report = scan_while(work, job.write(), lambda: os.truncate(path, int(path.stat().st_size * kept)), env=env)
     assert answer(report) == ("undecided", None, [])
     assert_listed(work, report, path.name)
 

@@ -27,7 +27,8 @@ TEST(shows_any_part_of_a_file)
     ha_window window = {0};
     for (int number = 1; number < FILE_SIZE / MEGABYTE; number++)
         assert_int_equal(ha_window_show(&window, file, number * MEGABYTE - 7, MEGABYTE)[7], number);
-    assert_true(ha_window_close(&window));
+    assert_false(window.broken);
+    ha_window_close(&window);
     close(file);
 }
 
@@ -50,7 +51,7 @@ static void read_after_a_cut(void)
     ha_window window = {0};
     const volatile char *bytes = ha_window_show(&window, file, 3 * MEGABYTE, MEGABYTE);
     if (*bytes == 3 && ftruncate(file, MEGABYTE) == 0 && *bytes == 0 && !ha_window_show(&window, file, 0, 1))
-        _exit(ha_window_close(&window));
+        _exit(!window.broken);
 }
 
 static void raise_another_bus_error(void)
