@@ -11,7 +11,7 @@ typedef struct ha_comm ha_comm;
 typedef struct {
     ha_log_process log;
     bool collected; /* false for a rank known only from others' logs */
-    bool has_twin;  /* another has its address, so each may be only part of one process's logs */
+    bool has_twin;  /* another has its address or pid, so it may be only part of one process's logs */
     ha_attempt *attempt;
     int index; /* in its attempt's ranks */
     int host;

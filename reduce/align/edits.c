@@ -86,6 +86,13 @@ static bool is_novel(const walk *self, ha_edit *edit)
     return (!theirs_here || !ours_there) && theirs_here + ours_there != 1;
 }
 
+/* The gap after which both would end together. */
+static move closing_gap(const walk *self, int64_t at, int64_t own_at)
+{
+    int64_t surplus = (self->reference->length - at) - (self->track->length - own_at);
+    return try_move(self, at, own_at, MAX(surplus, 0), MAX(-surplus, 0));
+}
+
 static move best_move(walk *self, int64_t at, int64_t own_at)
 {
     move change = try_move(self, at, own_at, 1, 1), best = {.run = -1};
@@ -100,6 +107,10 @@ static move best_move(walk *self, int64_t at, int64_t own_at)
     }
     for (int64_t size = 1; size <= NEAR && best.run < SURE_RUN; size++)
         prefer(&best, try_move(self, at, own_at, size, size));
+    /* One loss explains both the mismatch and the shorter tail. */
+    move gap = closing_gap(self, at, own_at);
+    if (best.taken == best.given && gap.full && gap.run > MAX(best.run, 0))
+        return gap;
     if (best.run >= ANCHOR_RUN || best.full || self->far_searches++ >= FAR_SEARCHES)
         return best;
     int64_t farthest = MAX(self->reference->length - at, self->track->length - own_at);
@@ -285,9 +296,9 @@ static void judge_changes(walk *self, bool from_heads)
             checked_other_fits = true;
         }
         bool novel = is_novel(self, edit);
-        bool anchored =
-            from_heads || edit->at - script->start >= ANCHOR_RUN || (intact && script->end > edit->at + PROBE);
-
+        /* Where the overlap begins, a gap after a few operators looks like a change of them all. */
+        bool anchored = from_heads || edit->at - script->start >= ANCHOR_RUN ||
+                        (intact && edit->taken == 1 && script->end > edit->at + PROBE);
         edit->anchored = anchored;
         edit->may_be_loss = !(intact && anchored && (novel || (sure_of_phase && edit->taken == 1)));
         edit->believable = !edit->may_be_loss || edit->taken == 1;

@@ -69,17 +69,18 @@ static uint64_t *keys_of(const ha_aligned_class *class)
     return keys;
 }
 
-/* Whether other classes have the operator that this one has at `position`, though the reference lost or never reached
- * it. */
-static bool is_known_to_others(const ha_aligned_lane *lane, const ha_aligned_class *class, int64_t position)
+/* Whether third classes have the odd side's operator, though the other side lost or never reached it. */
+static bool is_known_to_others(const ha_aligned_lane *lane, const ha_aligned_class *class, const ha_edit *edit,
+                               bool reference_is_odd)
 {
-    g_autofree uint64_t *own = keys_of(class);
+    g_autofree uint64_t *odd = keys_of(reference_is_odd ? lane->reference : class);
+    uint64_t key = odd[reference_is_odd ? edit->at : edit->own_at];
     int asked = 0;
     HA_EACH (ha_aligned_class, each, lane->classes) {
         if (each == class || each == lane->reference || asked++ >= WITNESSES_ASKED)
             continue;
         g_autofree uint64_t *keys = keys_of(each);
-        if (ha_occurrences(&(ha_track){.keys = keys, .length = each->track.length}, own[position]))
+        if (ha_occurrences(&(ha_track){.keys = keys, .length = each->track.length}, key))
             return true;
     }
     return false;
@@ -99,7 +100,7 @@ static bool is_believable(const ha_aligned_lane *lane, const ha_aligned_class *c
            ((theirs.kind == ours.kind && theirs.count == ours.count) ||
             (edit->anchored && class->track.class->stalled && count.all > 3 && order != 0 &&
              !count.reference_lost_line)) &&
-           (order <= 0 || !is_known_to_others(lane, class, edit->own_at));
+           (order == 0 || !is_known_to_others(lane, class, edit, order < 0));
 }
 
 /* Fills a side's position and presence. Returns false if the class has no say at this site. */
