@@ -59,6 +59,7 @@ extern const char *const ha_beat_names[HA_BEAT_KINDS];
 
 /* `report timeout` repeats every three minutes. A longer gap ends a wait. */
 #define HA_WAIT_REPORT_GAP (400 * HA_SECOND)
+#define HA_QUICKEST_RESTART (10 * HA_SECOND)
 
 #define HA_PLACE_COLUMNS(C) C(TIME, time) C(TEXT, file) C(INT, line) C(TEXT, text)
 
@@ -75,6 +76,7 @@ extern const char *const ha_beat_names[HA_BEAT_KINDS];
     C(TIME, first_time)                                                                                                \
     C(TIME, last_time)                                                                                                 \
     C(TIME, started)   /* its start-up lines, if they survive */                                                       \
+    C(TIME, unbroken_since) /* its last pause between two files, which may have been a restart */ \
     C(TIME, progress)  /* its last operator, init or resume */                                                         \
     C(TIME, finished)  /* its last communicator destroyed */                                                           \
     C(TIME, recovered) /* errors before this are history */                                                            \

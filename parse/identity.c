@@ -2,7 +2,6 @@
 #include "events.h"
 #include "fields.h"
 
-#define QUICKEST_RESTART (10 * HA_SECOND)
 #define BIT(field) (UINT64_C(1) << (field))
 #define IDENTITY_FIELDS                                                                                                \
     (BIT(HA_F_OWN) | BIT(HA_F_IP) | BIT(HA_F_NIC) | BIT(HA_F_PHY) | BIT(HA_F_LOGIC) | BIT(HA_F_JOB_RANK))
@@ -43,7 +42,7 @@ bool ha_begins_new_life(const ha_record *record)
     /* A console with only error codes has no start-up lines. The parts rejoin later if they are one process's. */
     if (record->match->kind == HA_RECORD_CONSOLE_ERROR && !fragment->fresh && !fragment->has_init &&
         !fragment->channels->len)
-        return fragment->last_error > 0 && record->time - fragment->last_error > QUICKEST_RESTART;
+        return fragment->last_error > 0 && record->time - fragment->last_error > HA_QUICKEST_RESTART;
     if (!record->match->rule)
         return false;
     if (record->match->rule->kind == HA_EV_INIT_ENTRY)

@@ -9,20 +9,12 @@
                       .first_time = HA_NONE,                                                                           \
                       .last_time = HA_NONE,                                                                            \
                       .started = HA_NONE,                                                                              \
+                      .unbroken_since = HA_NONE, \
                       .progress = HA_NONE,                                                                             \
                       .finished = HA_NONE,                                                                             \
                       .recovered = HA_NONE})
 
 enum { NEIGHBOURS = 16 };
-
-/* A long pause between two files of one process looks like a restart, which one attempt cannot hold. */
-static void mark_split_processes(const GPtrArray *neighbours)
-{
-    HA_FOR (ha_rank, before, neighbours)
-        HA_FOR (ha_rank, after, neighbours)
-            before->has_twin |= before->log.pid == after->log.pid && after->log.started == HA_NONE &&
-                                before->log.last_time + HA_WAIT_REPORT_GAP < after->log.progress;
-}
 
 /* After rotation a quiet process no longer says where it is, but the others in its folder do. Returns whether the
  * folder is one host's. */
@@ -42,8 +34,6 @@ static bool complete_from_neighbours(const GPtrArray *neighbours)
         renumbered |= ha_clash(log->device, log->logic_device);
         same_ids |= log->device != HA_NONE && log->device == log->logic_device;
     }
-    if (shares_ids)
-        mark_split_processes(neighbours);
     for (guint i = 0; !shares_ids && i < neighbours->len; i++) {
         ha_log_process *log = &((ha_rank *)neighbours->pdata[i])->log;
         ha_fill_text(&log->server, log->console ? NULL : server);

@@ -7,10 +7,11 @@
 #define CLOCK_SLACK (5 * HA_SECOND)
 #define OTHER_HOSTS_SKEW (15 * HA_MINUTE)
 
-typedef struct {
+typedef struct life {
     ha_log_process process;
+    struct life *before, *after; /* across a restart whose start-up lines were rotated away */
     GPtrArray *fragments;
-    const ha_fragment *latest; /* of its run log */
+    const ha_fragment *earliest, *latest; /* of its run log */
     bool has_work, has_debug_log, waited;
     unsigned start_marks; /* of its run log */
 } life;
@@ -18,6 +19,7 @@ typedef struct {
 /* The lives of one pid under one root. */
 typedef struct {
     GPtrArray *lives, *idle; /* idle ones have only started so far */
+    GArray *failures;        /* when each debug log that shows a timeout ends */
     GHashTable *by_rank;     /* lists of lives, by communicator name and rank; NULL while there is one life */
 } namesakes;
 
@@ -66,20 +68,47 @@ static int agreement(const life *candidate, const ha_fragment *fragment)
         }
         if (known && ha_clash(known->rank, comm->rank))
             return -1;
-        score += known != NULL;
+        score += known && !ha_same(comm->name, HA_EARLIER_BATCH);
     }
     return score;
 }
 
+static bool shows_timeout(const ha_fragment *fragment)
+{
+    return fragment->event_counts[HA_EV_TASK] || fragment->event_counts[HA_EV_DEVICE_TIMEOUT];
+}
+
+/* Operators that follow a timeout, with no recovery, are a restart's whose start-up lines were rotated away. */
+static bool works_after_failure(const namesakes *all, const life *candidate, const ha_fragment *fragment)
+{
+    if (!fragment->channels->len || fragment->event_counts[HA_EV_RESUME])
+        return false;
+    HA_EACH (int64_t, failure, all->failures)
+        if (*failure > MAX(candidate->process.progress, candidate->process.first_time) &&
+            *failure + HA_QUICKEST_RESTART < fragment->process.first_time)
+            return true;
+    return false;
+}
+
+/* Whether it works only in communicators that are new to the life, going by names that no two runs share. */
+static bool has_other_roots(const life *candidate, const ha_fragment *fragment)
+{
+    return fragment->channels->len && candidate->has_work &&
+           ha_is_root_id(((ha_open_channel *)fragment->channels->pdata[fragment->channels->len - 1])->comm->name) &&
+           agreement(candidate, fragment) == 0;
+}
+
 /* Whether a run log could be the next file of a life. A log rotates only when it is full. */
-static bool continues(const life *candidate, const ha_fragment *fragment)
+static bool continues(const namesakes *all, const life *candidate, const ha_fragment *fragment)
 {
     const ha_fragment *latest = candidate->latest;
     if (!latest || fragment->process.first_time == HA_NONE || latest->process.first_time == HA_NONE)
         return true;
     int64_t pause = fragment->process.first_time - latest->process.last_time;
     bool starts_again = (fragment->fresh && candidate->has_work) || fragment->start_marks & candidate->start_marks;
-    if (pause < -CLOCK_SLACK || starts_again || latest->file == fragment->file)
+    if (pause < -CLOCK_SLACK || starts_again || latest->file == fragment->file || candidate->after)
+        return false;
+    if (pause > HA_QUICKEST_RESTART && (works_after_failure(all, candidate, fragment) || has_other_roots(candidate, fragment)))
         return false;
     if (fragment->widest && ha_same(fragment->widest, ((ha_fragment *)candidate->fragments->pdata[0])->widest))
         return false;
@@ -137,12 +166,11 @@ static life *tell_apart(GPtrArray *lives, const ha_fragment *fragment)
         if (!((life *)lives->pdata[i])->has_debug_log &&
             ha_same(((life *)lives->pdata[i])->process.server, fragment->process.server))
             return lives->pdata[i];
-    bool shows_wait = fragment->event_counts[HA_EV_TASK] || fragment->event_counts[HA_EV_DEVICE_TIMEOUT];
     life *left = NULL;
     int count = 0;
     for (guint i = 0; i < lives->len; i++) {
         life *each = lives->pdata[i];
-        if (!each->has_debug_log && (shows_wait || !each->waited)) {
+        if (!each->has_debug_log && (shows_timeout(fragment) || !each->waited)) {
             left = each;
             count++;
         }
@@ -150,9 +178,28 @@ static life *tell_apart(GPtrArray *lives, const ha_fragment *fragment)
     return count == 1 && fragment->last_error != HA_NONE ? left : NULL;
 }
 
-static life *life_for(const namesakes *all, const ha_fragment *fragment)
+/* Whether a debug log ended before what is left of a rotated run log, which shows work. It is then that of an earlier
+ * process with the same pid, or its errors were survived. */
+static bool is_history(const life *candidate, const ha_fragment *fragment)
 {
-    const GPtrArray *candidates = candidates_for(all, fragment);
+    return fragment->secondary && fragment->last_error != HA_NONE && candidate->earliest &&
+           candidate->process.started == HA_NONE && candidate->process.progress > fragment->process.last_time &&
+           fragment->process.last_time + HA_QUICKEST_RESTART < candidate->earliest->process.first_time;
+}
+
+/* Between two lives, errors are the end of the first and other lines the beginning of the second. */
+static bool is_across_restart(const life *candidate, const ha_fragment *fragment)
+{
+    int64_t time = fragment->process.first_time;
+    if (candidate->after && (fragment->process.last_time >= candidate->after->earliest->process.first_time ||
+                             (fragment->last_error == HA_NONE && time > candidate->process.last_time)))
+        return true;
+    return candidate->before && time != HA_NONE &&
+           ((time <= candidate->before->process.last_time && fragment->process.last_time < candidate->earliest->process.first_time) || is_history(candidate, fragment));
+}
+
+static life *best_life(const namesakes *all, const GPtrArray *candidates, const ha_fragment *fragment)
+{
     g_autoptr(GPtrArray) best = g_ptr_array_new();
     life *latest = NULL;
     int best_score = 0;
@@ -160,7 +207,7 @@ static life *life_for(const namesakes *all, const ha_fragment *fragment)
         life *candidate = candidates->pdata[i];
         bool too_old = fragment->process.first_time != HA_NONE &&
                        fragment->process.last_time + CLOCK_SLACK < candidate->process.started;
-        if (fragment->secondary ? too_old : !continues(candidate, fragment))
+        if (fragment->secondary ? too_old || is_across_restart(candidate, fragment) : !continues(all, candidate, fragment))
             continue;
         /* Error lines are not exact about addresses, so with no rival they need not agree. */
         int score = fragment->secondary && all->lives->len == 1 ? 0 : agreement(candidate, fragment);
@@ -173,6 +220,16 @@ static life *life_for(const namesakes *all, const ha_fragment *fragment)
         best_score = score;
     }
     return fragment->secondary && best->len > 1 ? tell_apart(best, fragment) : latest;
+}
+
+/* A rotated run log may never name its rank, and is then in no list by rank. */
+static life *life_for(const namesakes *all, const ha_fragment *fragment)
+{
+    enum { FEW_LIVES = 32 };
+    const GPtrArray *likely = candidates_for(all, fragment);
+    life *found = best_life(all, likely, fragment);
+    bool ask_all = !found && fragment->secondary && likely != all->lives && all->lives->len <= FEW_LIVES;
+    return ask_all ? best_life(all, all->lives, fragment) : found;
 }
 
 static void index_ranks(namesakes *all, life *owner, const ha_fragment *fragment)
@@ -207,6 +264,12 @@ static life *begin_life(namesakes *all, const ha_fragment *fragment)
     fresh->process = fragment->process;
     fresh->process.lost_lines = 0;
     fresh->fragments = g_ptr_array_new();
+    life *last = all->lives->len ? all->lives->pdata[all->lives->len - 1] : NULL;
+    if (last && !fragment->secondary && !fragment->fresh && fragment->channels->len &&
+        last->process.last_time < fragment->process.first_time && agreement(last, fragment) >= 0) {
+        fresh->before = last;
+        last->after = fresh;
+    }
     g_ptr_array_add(all->lives, fresh);
     if (!fragment->has_init && !fragment->channels->len)
         g_ptr_array_add(all->idle, fresh);
@@ -215,21 +278,38 @@ static life *begin_life(namesakes *all, const ha_fragment *fragment)
 
 static void extend_life(namesakes *all, life *owner, ha_fragment *fragment)
 {
-    ha_process_absorb(&owner->process, &fragment->process);
     g_ptr_array_add(owner->fragments, fragment);
+    if (is_history(owner, fragment)) {
+        g_array_set_size(fragment->events, 0);
+        owner->process.recovered = MAX(owner->process.recovered, fragment->process.last_time);
+        return;
+    }
+    if (!fragment->secondary && fragment->channels->len && owner->latest &&
+        fragment->process.first_time - owner->latest->process.last_time > HA_QUICKEST_RESTART)
+        owner->process.unbroken_since = fragment->process.first_time;
+    ha_process_absorb(&owner->process, &fragment->process);
+    /* A dying process may still log while its successor's device starts. */
+    if (owner->before)
+        owner->process.first_time = (owner->earliest ? owner->earliest : fragment)->process.first_time;
     owner->has_work |= fragment->has_init || fragment->channels->len;
     owner->start_marks |= fragment->secondary ? 0 : fragment->start_marks;
     owner->waited |= fragment->open_wait != HA_NONE;
     owner->has_debug_log |= fragment->secondary && fragment->last_error != HA_NONE;
-    if (!fragment->secondary && fragment->process.first_time != HA_NONE)
+    if (!fragment->secondary && fragment->process.first_time != HA_NONE) {
+        owner->earliest = owner->earliest ? owner->earliest : fragment;
         owner->latest = fragment;
+    }
     if (all->by_rank)
         index_ranks(all, owner, fragment);
 }
 
 static void stitch_namesakes(ha_fragment **fragments, guint count, ha_summary *summary, int holder)
 {
-    namesakes all = {g_ptr_array_new_with_free_func(free_life), g_ptr_array_new(), NULL};
+    g_autoptr(GArray) failures = HA_ARRAY(int64_t);
+    for (guint i = 0; i < count; i++)
+        if (fragments[i]->secondary && (shows_timeout(fragments[i]) || fragments[i]->event_counts[HA_EV_LINK]))
+            g_array_append_val(failures, fragments[i]->process.last_time);
+    namesakes all = {g_ptr_array_new_with_free_func(free_life), g_ptr_array_new(), failures, NULL};
     for (guint i = 0; i < count; i++) {
         ha_fragment *fragment = fragments[i];
         if (all.lives->len && is_copy(all.lives->pdata[all.lives->len - 1], fragment))

@@ -285,7 +285,10 @@ static void judge_changes(walk *self, bool from_heads)
     bool sure_of_phase = from_heads || (self->reference->class->finished && self->track->class->finished);
     bool doubtful = !sure_of_phase && !self->track->class->stalled && !agree_at_length(script);
     int judged = 0;
+    int64_t unmatched = 0;
     HA_EACH (ha_edit, edit, script->edits) {
+        int64_t agreed = edit->at - script->start - unmatched;
+        unmatched += edit->taken;
         if (!ha_is_change(edit) || judged++ >= JUDGED_CHANGES || (doubtful && !is_slight(self, edit)))
             continue;
         if (!checked_other_fits) {
@@ -297,7 +300,7 @@ static void judge_changes(walk *self, bool from_heads)
         }
         bool novel = is_novel(self, edit);
         /* Where the overlap begins, a gap after a few operators looks like a change of them all. */
-        bool anchored = from_heads || edit->at - script->start >= ANCHOR_RUN ||
+        bool anchored = from_heads || agreed >= ANCHOR_RUN ||
                         (intact && edit->taken == 1 && script->end > edit->at + PROBE);
         edit->anchored = anchored;
         edit->may_be_loss = !(intact && anchored && (novel || (sure_of_phase && edit->taken == 1)));

@@ -10,13 +10,13 @@ typedef struct {
     GPtrArray *ranks;
     ha_period time;
     bool founded;
-    int later_on_device; /* how many later processes used one of its devices */
 } group;
 
 /* An attempt being built, with the time for which it held each node, device and rank. */
 typedef struct {
     ha_attempt *attempt;
     GHashTable *held;
+    ha_period time;
     int64_t widest, in_widest;
     GHashTable *first_servers; /* by node */
     bool shares_folders;       /* several hosts log into one */
@@ -24,6 +24,8 @@ typedef struct {
 
 static const char *unique_id(const ha_member *member)
 {
+    if (member->log.time != HA_NONE && member->log.time < member->who->log.unbroken_since)
+        return NULL;
     return member->log.root_id || !ha_is_root_id(member->log.name) ? member->log.root_id : member->log.name;
 }
 
@@ -78,6 +80,8 @@ static void *signature_key(const ha_rank *rank)
     uint64_t sum = 0;
     bool ranked = false;
     HA_FOR (ha_member, member, rank->members) {
+        if (member->log.rank != HA_NONE && ha_is_world_name(member->log.name) && rank->log.started == HA_NONE)
+            return ha_key(member->log.name, member->log.rank, 3);
         sum += GPOINTER_TO_SIZE(ha_key(member->log.name, member->log.rank, 3));
         ranked |= member->log.rank != HA_NONE;
     }
@@ -119,11 +123,18 @@ static bool is_full(const gathering *into)
 static bool has_no_room(const gathering *into, const ha_rank *rank)
 {
     ha_period own = ha_period_of(rank);
-    const ha_period *node = held(into, ha_node_key(rank, true)), *twin = held(into, signature_key(rank));
-    const ha_period *device = held(into, ha_device_key(rank, true));
+    const ha_period *node = held(into, ha_host_key(rank)), *twin = held(into, signature_key(rank));
+    const ha_period *device = held(into, ha_device_key(rank, rank->shares_folder));
+    if (rank->has_twin)
+        return false;
     /* Errors whose run log could not be found may come long after it ends. */
     if (ha_is_orphan(rank))
         return node && node->started && own.last > 0 && node->first - own.last > SAME_RUN_SLACK;
+    const ha_period *beside = node ? node : &into->time;
+    if (!rank->shares_folder && beside->later_runs != own.later_runs && ha_time_between(*beside, own) > 0)
+        return true;
+    if (node && !rank->shares_folder && node->worked && own.started && !own.worked && own.first > node->last)
+        return true;
     bool same_device = rank->log.server || (!into->shares_folders && !is_waiting_to_join(rank));
     if (held(into, widest_key(rank)) || (device && same_device && ha_time_between(*device, own) > 0))
         return true;
@@ -158,12 +169,12 @@ static void hold_places(gathering *into, const ha_rank *rank)
         into->in_widest = widest->log.size > into->widest ? 1 : into->in_widest + 1;
         into->widest = widest->log.size;
     }
-    const char *first_server = g_hash_table_lookup(into->first_servers, ha_node_key(rank, false));
+    const char *first_server = g_hash_table_lookup(into->first_servers, ha_node_key(rank));
     into->shares_folders |= ha_text_clash(first_server, rank->log.server);
     if (!first_server)
-        g_hash_table_insert(into->first_servers, ha_node_key(rank, false), (void *)rank->log.server);
+        g_hash_table_insert(into->first_servers, ha_node_key(rank), (void *)rank->log.server);
     void *keys[] = {
-        ha_node_key(rank, true), ha_node_key(rank, false), ha_device_key(rank, true), ha_device_key(rank, false),
+        ha_host_key(rank), ha_node_key(rank), ha_device_key(rank, true), ha_device_key(rank, false),
         signature_key(rank),     widest_key(rank),         folder_key(rank),          pid_key(rank)};
     ha_period own = ha_period_of(rank);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
@@ -179,11 +190,10 @@ static void hold_places(gathering *into, const ha_rank *rank)
 static int64_t remoteness(const gathering *into, const group *each)
 {
     const ha_rank *rank = each->ranks->pdata[0];
-    const ha_period *node = held(into, ha_node_key(rank, true));
-    ha_period whole = {into->attempt->first_time, into->attempt->last_time, false};
+    const ha_period *node = held(into, ha_host_key(rank));
     int64_t tier = node && ha_time_between(*node, each->time) <= 0 ? 0 : held(into, folder_key(rank)) ? 1 : 2;
     tier += 3 * (is_full(into) && rank->log.started != HA_NONE && ha_uses_hccl(rank));
-    return (tier << 58) + MAX(0, ha_time_between(node ? *node : whole, each->time));
+    return (tier << 58) + MAX(0, ha_time_between(node ? *node : into->time, each->time));
 }
 
 static gathering *nearest_with_room(GArray *gatherings, const group *each)
@@ -204,7 +214,7 @@ static int in_placing_order(const void *a, const void *b)
     HA_RETURN_UNLESS_TIED(HA_ORDER(right->founded, left->founded));
     HA_RETURN_UNLESS_TIED(HA_ORDER(!((ha_rank *)left->ranks->pdata[0])->members->len,
                                    !((ha_rank *)right->ranks->pdata[0])->members->len));
-    HA_RETURN_UNLESS_TIED(HA_ORDER(left->later_on_device, right->later_on_device));
+    HA_RETURN_UNLESS_TIED(HA_ORDER(left->time.later_runs, right->time.later_runs));
     return HA_ORDER(right->time.last, left->time.last);
 }
 
@@ -222,6 +232,19 @@ static GPtrArray *participants(const ha_job *job)
     return ranks;
 }
 
+/* In a job that was restarted, what came before a pause between two files may be an earlier process's. */
+static void doubt_earlier_files(ha_rank *rank)
+{
+    ha_log_process *log = &rank->log;
+    if (log->unbroken_since == HA_NONE)
+        return;
+    log->recovered = MAX(log->recovered, log->unbroken_since - 1);
+    log->lost_lines++;
+    for (guint i = rank->events->len; i--;)
+        if (((ha_event *)rank->events->pdata[i])->time < log->unbroken_since)
+            g_ptr_array_remove_index(rank->events, i);
+}
+
 void ha_find_attempts(ha_job *job)
 {
     g_autoptr(GPtrArray) ranks = participants(job);
@@ -230,21 +253,22 @@ void ha_find_attempts(ha_job *job)
     bool all_founded = true;
     HA_EACH (group, each, groups)
         all_founded &= each->founded;
-    if (!all_founded)
+    if (groups->len > 1)
         ha_count_later_runs(ranks);
     HA_EACH (group, each, groups)
         HA_FOR (ha_rank, rank, each->ranks)
-            each->later_on_device = MAX(each->later_on_device, rank->later_runs);
+            each->time.later_runs = MAX(each->time.later_runs, rank->later_runs);
     g_array_sort(groups, in_placing_order);
     HA_EACH (group, each, groups) {
         gathering *into = each->founded ? NULL : nearest_with_room(gatherings, each);
         if (!into) {
-            gathering fresh = {ha_attempt_new(), g_hash_table_new_full(NULL, NULL, NULL, g_free),
+            gathering fresh = {ha_attempt_new(), g_hash_table_new_full(NULL, NULL, NULL, g_free), each->time,
                                .first_servers = g_hash_table_new(NULL, NULL)};
             g_ptr_array_add(job->attempts, fresh.attempt);
             g_array_append_val(gatherings, fresh);
             into = HA_AT(gathering, gatherings, gatherings->len - 1);
         }
+        ha_widen(&into->time, each->time);
         HA_FOR (ha_rank, rank, each->ranks) {
             add_rank(into, rank);
             if (!all_founded)
@@ -256,5 +280,7 @@ void ha_find_attempts(ha_job *job)
         g_hash_table_unref(each->held);
         g_hash_table_unref(each->first_servers);
     }
+    for (guint i = 0; job->attempts->len > 1 && i < ranks->len; i++)
+        doubt_earlier_files(ranks->pdata[i]);
     ha_order_attempts(job);
 }

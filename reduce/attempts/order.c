@@ -8,19 +8,33 @@ static int by_end_of_log(const void *a, const void *b)
     return HA_ORDER((*(ha_rank *const *)b)->log.last_time, (*(ha_rank *const *)a)->log.last_time);
 }
 
-/* The nodes that hold the logs of several hosts. */
-static GHashTable *shared_folders(const GPtrArray *ranks)
+/* Several hosts or containers log into a folder if it has two servers, or one device in use twice at once. */
+static void mark_shared_folders(const GPtrArray *by_time)
 {
-    GHashTable *shared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) servers = g_hash_table_new(NULL, NULL);
-    HA_FOR (ha_rank, rank, ranks) {
-        void *node = ha_node_key(rank, false);
+    g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
+    HA_FOR (ha_rank, rank, by_time) {
+        void *node = ha_node_key(rank), *device = ha_is_orphan(rank) ? NULL : ha_device_key(rank, false);
+        const ha_rank *user = g_hash_table_lookup(users, device);
+        if (device && user && ha_time_between(ha_period_of(user), ha_period_of(rank)) <= 0)
+            g_hash_table_add(shared, node);
+        g_hash_table_insert(users, device, rank);
         if (ha_text_clash(g_hash_table_lookup(servers, node), rank->log.server))
             g_hash_table_add(shared, node);
         else if (rank->log.server)
             g_hash_table_insert(servers, node, (void *)rank->log.server);
     }
-    return shared;
+    HA_FOR (ha_rank, rank, by_time)
+        rank->shares_folder = g_hash_table_contains(shared, ha_node_key(rank));
+}
+
+static bool ran_together(const ha_rank *a, const ha_rank *b)
+{
+    if (!ha_period_of(a).started || !ha_period_of(b).started)
+        return ha_time_between(ha_period_of(a), ha_period_of(b)) < HA_QUICKEST_RESTART;
+    return ABS(a->log.started - b->log.started) < STARTED_TOGETHER &&
+           ha_time_between(ha_period_of(a), ha_period_of(b)) <= 0;
 }
 
 /* A device whose latest logs were not collected counts too few later runs. Those that ran beside it know better. */
@@ -30,28 +44,45 @@ static void share_counts_on_hosts(const GPtrArray *by_time)
         g_autoptr(GHashTable) neighbours = g_hash_table_new(NULL, NULL);
         for (guint i = 0; i < by_time->len; i++) {
             ha_rank *rank = by_time->pdata[backwards ? by_time->len - 1 - i : i];
-            if (!rank->log.server || rank->log.started == HA_NONE)
+            if ((rank->shares_folder && !rank->log.server) || ha_is_orphan(rank))
                 continue;
-            const ha_rank *neighbour = g_hash_table_lookup(neighbours, ha_node_key(rank, true));
-            if (neighbour && ABS(neighbour->log.started - rank->log.started) < STARTED_TOGETHER &&
-                ha_time_between(ha_period_of(neighbour), ha_period_of(rank)) <= 0)
+            void *host = ha_host_key(rank);
+            const ha_rank *neighbour = g_hash_table_lookup(neighbours, host);
+            if (neighbour && ran_together(neighbour, rank))
                 rank->later_runs = MAX(rank->later_runs, neighbour->later_runs);
-            g_hash_table_insert(neighbours, ha_node_key(rank, true), rank);
+            g_hash_table_insert(neighbours, host, rank);
         }
     }
 }
 
+static bool may_go_on_as(const ha_rank *ended, const ha_rank *successor)
+{
+    HA_FOR (ha_event, event, ended->events)
+        if (event->kind > HA_EV_WAITING && event->kind < HA_EV_ERROR)
+            return false;
+    return ended->log.pid == successor->log.pid && successor->log.started == HA_NONE;
+}
+
 void ha_count_later_runs(const GPtrArray *ranks)
 {
-    g_autoptr(GHashTable) shared = shared_folders(ranks);
     g_autoptr(GPtrArray) latest_first = g_ptr_array_copy((GPtrArray *)ranks, NULL, NULL);
     g_ptr_array_sort(latest_first, by_end_of_log);
+    mark_shared_folders(latest_first);
     g_autoptr(GHashTable) next_on_device = g_hash_table_new(NULL, NULL);
+    ha_rank *ended = NULL, *successor = NULL;
+    int restarts = 0;
     HA_FOR (ha_rank, rank, latest_first) {
-        void *device = ha_device_key(rank, g_hash_table_contains(shared, ha_node_key(rank, false)));
-        const ha_rank *next = device ? g_hash_table_lookup(next_on_device, device) : NULL;
+        void *device = ha_device_key(rank, rank->shares_folder);
+        ha_rank *next = device ? g_hash_table_lookup(next_on_device, device) : NULL;
         rank->later_runs = next ? next->later_runs + (ha_time_between(ha_period_of(next), ha_period_of(rank)) > 0) : 0;
         g_hash_table_insert(next_on_device, device, rank);
+        if (rank->later_runs && !restarts++)
+            ended = rank, successor = next;
+    }
+    /* No rank restarts alone. That is one process, split by a pause after a short file. */
+    if (restarts == 1 && may_go_on_as(ended, successor)) {
+        ended->later_runs = 0;
+        ended->has_twin = successor->has_twin = true;
     }
     share_counts_on_hosts(latest_first);
 }
@@ -73,15 +104,15 @@ static int64_t typical_start(const ha_attempt *attempt, GHashTable *clock_errors
     for (int any_host = 0; any_host < 2 && !starts->len; any_host++) {
         HA_FOR (ha_rank, rank, attempt->ranks) {
             void *error = NULL;
-            if (g_hash_table_lookup_extended(clock_errors, ha_node_key(rank, true), NULL, &error) || any_host)
-                g_array_append_vals(starts, &(int64_t){rank->log.first_time - (intptr_t)error}, 1);
+            if (g_hash_table_lookup_extended(clock_errors, ha_host_key(rank), NULL, &error) || any_host)
+                g_array_append_vals(starts, &(int64_t){ha_period_of(rank).first - (intptr_t)error}, 1);
         }
     }
     int64_t start = ha_median(starts);
     HA_FOR (ha_rank, rank, attempt->ranks)
-        if (rank->log.first_time > 0 && !g_hash_table_contains(clock_errors, ha_node_key(rank, true)))
-            g_hash_table_insert(clock_errors, ha_node_key(rank, true),
-                                (void *)(intptr_t)(rank->log.first_time - start));
+        if (rank->log.first_time > 0 && !g_hash_table_contains(clock_errors, ha_host_key(rank)))
+            g_hash_table_insert(clock_errors, ha_host_key(rank),
+                                (void *)(intptr_t)(ha_period_of(rank).first - start));
     return start;
 }
 
