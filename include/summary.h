@@ -75,11 +75,11 @@ extern const char *const ha_beat_names[HA_BEAT_KINDS];
     C(INT, job_rank) /* as a launcher printed it */                                                                    \
     C(TIME, first_time)                                                                                                \
     C(TIME, last_time)                                                                                                 \
-    C(TIME, started)   /* its start-up lines, if they survive */                                                       \
-    C(TIME, unbroken_since) /* its last pause between two files, which may have been a restart */ \
-    C(TIME, progress)  /* its last operator, init or resume */                                                         \
-    C(TIME, finished)  /* its last communicator destroyed */                                                           \
-    C(TIME, recovered) /* errors before this are history */                                                            \
+    C(TIME, started)        /* its start-up lines, if they survive */                                                  \
+    C(TIME, unbroken_since) /* its last pause between two files, which may have been a restart */                      \
+    C(TIME, progress)       /* its last operator, init or resume */                                                    \
+    C(TIME, finished)       /* its last communicator destroyed */                                                      \
+    C(TIME, recovered)      /* errors before this are history */                                                       \
     C(INT, lost_lines)                                                                                                 \
     C(INT, console) /* 1 if its lines came from no plog file */                                                        \
     C(INT, partial) /* 1 if some of its log could not be read */

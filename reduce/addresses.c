@@ -9,7 +9,7 @@
                       .first_time = HA_NONE,                                                                           \
                       .last_time = HA_NONE,                                                                            \
                       .started = HA_NONE,                                                                              \
-                      .unbroken_since = HA_NONE, \
+                      .unbroken_since = HA_NONE,                                                                       \
                       .progress = HA_NONE,                                                                             \
                       .finished = HA_NONE,                                                                             \
                       .recovered = HA_NONE})

@@ -10,9 +10,10 @@ typedef struct ha_comm ha_comm;
 
 typedef struct {
     ha_log_process log;
-    bool collected; /* false for a rank known only from others' logs */
-    bool has_twin;  /* another has its address or pid, so it may be only part of one process's logs */
-    bool shares_folder; /* with other hosts or containers; known only where attempts are in doubt */
+    bool collected;                /* false for a rank known only from others' logs */
+    bool has_twin;                 /* another has its address or pid, so it may be only part of one process's logs */
+    bool shares_folder;            /* with other hosts or containers; set only where attempts are in doubt */
+    const ha_log_process *restart; /* the next process with its folder and pid, or NULL */
     ha_attempt *attempt;
     int index; /* in its attempt's ranks */
     int host;

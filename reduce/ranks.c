@@ -147,8 +147,21 @@ static void index_rank(GHashTable *index, ha_rank *rank)
     }
 }
 
+/* Ranks are in report order, so a restart with the same pid comes next. */
+static void link_restarts(const GPtrArray *ranks)
+{
+    for (guint i = 1; i < ranks->len; i++) {
+        ha_log_process *before = &((ha_rank *)ranks->pdata[i - 1])->log, *after = &((ha_rank *)ranks->pdata[i])->log;
+        if (before->pid == after->pid && ha_same(before->node, after->node) && before->last_time < after->first_time &&
+            !ha_text_clash(before->server, after->server) && !ha_is_orphan(ranks->pdata[i]))
+            ((ha_rank *)ranks->pdata[i - 1])->restart = after;
+    }
+}
+
 static bool may_own(const ha_rank *owner, const ha_rank *orphan)
 {
+    if (owner->restart && owner->restart->first_time <= orphan->log.first_time)
+        return false;
     HA_FOR (ha_member, theirs, orphan->members)
         HA_FOR (ha_member, ours, owner->members)
             if (ha_same(ours->log.name, theirs->log.name) && ha_clash(ours->log.rank, theirs->log.rank))
@@ -248,6 +261,7 @@ void ha_gather_ranks(ha_job *job)
     attach_rows(job);
     g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
     drop_copies(job, replaced);
+    link_restarts(job->ranks);
     adopt_orphans(job, replaced);
 
     GHashTableIter ids;

@@ -4,6 +4,7 @@
 
 #include "life.h"
 
+enum { SAME_THREAD = 100 };
 #define CLOCK_SLACK (5 * HA_SECOND)
 #define OTHER_HOSTS_SKEW (15 * HA_MINUTE)
 
@@ -108,7 +109,8 @@ static bool continues(const namesakes *all, const life *candidate, const ha_frag
     bool starts_again = (fragment->fresh && candidate->has_work) || fragment->start_marks & candidate->start_marks;
     if (pause < -CLOCK_SLACK || starts_again || latest->file == fragment->file || candidate->after)
         return false;
-    if (pause > HA_QUICKEST_RESTART && (works_after_failure(all, candidate, fragment) || has_other_roots(candidate, fragment)))
+    if (pause > HA_QUICKEST_RESTART &&
+        (works_after_failure(all, candidate, fragment) || has_other_roots(candidate, fragment)))
         return false;
     if (fragment->widest && ha_same(fragment->widest, ((ha_fragment *)candidate->fragments->pdata[0])->widest))
         return false;
@@ -195,7 +197,20 @@ static bool is_across_restart(const life *candidate, const ha_fragment *fragment
                              (fragment->last_error == HA_NONE && time > candidate->process.last_time)))
         return true;
     return candidate->before && time != HA_NONE &&
-           ((time <= candidate->before->process.last_time && fragment->process.last_time < candidate->earliest->process.first_time) || is_history(candidate, fragment));
+           ((time <= candidate->before->process.last_time &&
+             fragment->process.last_time < candidate->earliest->process.first_time) ||
+            is_history(candidate, fragment));
+}
+
+static int64_t operator_thread(const ha_fragment *fragment)
+{
+    return fragment && fragment->channels->len ? ((ha_open_channel *)fragment->channels->pdata[0])->thread : HA_NONE;
+}
+
+/* How far a run log begins from where the life's has ended. One that begins before is further than any other. */
+static uint64_t gap_before(const life *candidate, const ha_fragment *fragment)
+{
+    return (uint64_t)(fragment->process.first_time - candidate->process.last_time);
 }
 
 static life *best_life(const namesakes *all, const GPtrArray *candidates, const ha_fragment *fragment)
@@ -207,15 +222,19 @@ static life *best_life(const namesakes *all, const GPtrArray *candidates, const 
         life *candidate = candidates->pdata[i];
         bool too_old = fragment->process.first_time != HA_NONE &&
                        fragment->process.last_time + CLOCK_SLACK < candidate->process.started;
-        if (fragment->secondary ? too_old || is_across_restart(candidate, fragment) : !continues(all, candidate, fragment))
+        if (fragment->secondary ? too_old || is_across_restart(candidate, fragment)
+                                : !continues(all, candidate, fragment))
             continue;
         /* Error lines are not exact about addresses, so with no rival they need not agree. */
         int score = fragment->secondary && all->lives->len == 1 ? 0 : agreement(candidate, fragment);
+        if (score >= 0 && !fragment->secondary && operator_thread(fragment) != HA_NONE)
+            score += SAME_THREAD * (operator_thread(fragment) == operator_thread(candidate->latest));
         if (score < best_score)
             continue;
         if (score > best_score)
             g_ptr_array_set_size(best, 0);
-        latest = !best->len || !latest || candidate->process.last_time > latest->process.last_time ? candidate : latest;
+        latest = !best->len || !latest || gap_before(candidate, fragment) < gap_before(latest, fragment) ? candidate
+                                                                                                         : latest;
         g_ptr_array_add(best, candidate);
         best_score = score;
     }

@@ -300,8 +300,8 @@ static void judge_changes(walk *self, bool from_heads)
         }
         bool novel = is_novel(self, edit);
         /* Where the overlap begins, a gap after a few operators looks like a change of them all. */
-        bool anchored = from_heads || agreed >= ANCHOR_RUN ||
-                        (intact && edit->taken == 1 && script->end > edit->at + PROBE);
+        bool anchored =
+            from_heads || agreed >= ANCHOR_RUN || (intact && edit->taken == 1 && script->end > edit->at + PROBE);
         edit->anchored = anchored;
         edit->may_be_loss = !(intact && anchored && (novel || (sure_of_phase && edit->taken == 1)));
         edit->believable = !edit->may_be_loss || edit->taken == 1;

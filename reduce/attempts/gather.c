@@ -120,6 +120,12 @@ static bool is_full(const gathering *into)
     return into->widest > 0 && into->in_widest >= into->widest;
 }
 
+/* Nobody is still to join a job that has issued operators and ended. */
+static bool starts_over(ha_period before, ha_period after)
+{
+    return before.worked && after.started && !after.worked && after.first > before.last;
+}
+
 static bool has_no_room(const gathering *into, const ha_rank *rank)
 {
     ha_period own = ha_period_of(rank);
@@ -133,7 +139,7 @@ static bool has_no_room(const gathering *into, const ha_rank *rank)
     const ha_period *beside = node ? node : &into->time;
     if (!rank->shares_folder && beside->later_runs != own.later_runs && ha_time_between(*beside, own) > 0)
         return true;
-    if (node && !rank->shares_folder && node->worked && own.started && !own.worked && own.first > node->last)
+    if (node && !rank->shares_folder && (starts_over(*node, own) || starts_over(own, *node)))
         return true;
     bool same_device = rank->log.server || (!into->shares_folders && !is_waiting_to_join(rank));
     if (held(into, widest_key(rank)) || (device && same_device && ha_time_between(*device, own) > 0))
@@ -173,9 +179,8 @@ static void hold_places(gathering *into, const ha_rank *rank)
     into->shares_folders |= ha_text_clash(first_server, rank->log.server);
     if (!first_server)
         g_hash_table_insert(into->first_servers, ha_node_key(rank), (void *)rank->log.server);
-    void *keys[] = {
-        ha_host_key(rank), ha_node_key(rank), ha_device_key(rank, true), ha_device_key(rank, false),
-        signature_key(rank),     widest_key(rank),         folder_key(rank),          pid_key(rank)};
+    void *keys[] = {ha_host_key(rank),   ha_node_key(rank), ha_device_key(rank, true), ha_device_key(rank, false),
+                    signature_key(rank), widest_key(rank),  folder_key(rank),          pid_key(rank)};
     ha_period own = ha_period_of(rank);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         ha_period *known = (ha_period *)held(into, keys[i]);

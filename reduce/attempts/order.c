@@ -111,8 +111,7 @@ static int64_t typical_start(const ha_attempt *attempt, GHashTable *clock_errors
     int64_t start = ha_median(starts);
     HA_FOR (ha_rank, rank, attempt->ranks)
         if (rank->log.first_time > 0 && !g_hash_table_contains(clock_errors, ha_host_key(rank)))
-            g_hash_table_insert(clock_errors, ha_host_key(rank),
-                                (void *)(intptr_t)(ha_period_of(rank).first - start));
+            g_hash_table_insert(clock_errors, ha_host_key(rank), (void *)(intptr_t)(ha_period_of(rank).first - start));
     return start;
 }
 

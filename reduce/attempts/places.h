@@ -16,13 +16,15 @@ static inline ha_period ha_period_of(const ha_rank *rank)
     bool worked = false;
     HA_FOR (ha_member, member, rank->members)
         worked |= member->channels != NULL;
-    return (ha_period){MAX(log->first_time, log->unbroken_since), log->last_time, log->started > log->unbroken_since, worked, rank->later_runs};
+    return (ha_period){MAX(log->first_time, log->unbroken_since), log->last_time, log->started > log->unbroken_since,
+                       worked, rank->later_runs};
 }
 
 static inline void ha_widen(ha_period *whole, ha_period part)
 {
     *whole =
-        (ha_period){ha_least(whole->first, part.first), MAX(whole->last, part.last), whole->started || part.started, whole->worked || part.worked, MAX(whole->later_runs, part.later_runs)};
+        (ha_period){ha_least(whole->first, part.first), MAX(whole->last, part.last), whole->started || part.started,
+                    whole->worked || part.worked, MAX(whole->later_runs, part.later_runs)};
 }
 
 /* How far apart two periods are; not positive if they overlap. */
@@ -39,7 +41,8 @@ static inline void *ha_node_key(const ha_rank *rank)
 /* In a folder of several hosts, a place is as exact as the process knows it. */
 static inline void *ha_host_key(const ha_rank *rank)
 {
-    return rank->shares_folder && rank->log.server ? ha_key(rank->log.node, g_str_hash(rank->log.server), 0) : ha_node_key(rank);
+    return rank->shares_folder && rank->log.server ? ha_key(rank->log.node, g_str_hash(rank->log.server), 0)
+                                                   : ha_node_key(rank);
 }
 
 /* Containers may each call their one device 0, so the physical id is the better one. */

@@ -141,6 +141,7 @@ void ha_blame_failed_probes(ha_case *self);
 void ha_blame_laggards(ha_case *self);
 void ha_blame_absentees(ha_case *self);
 void ha_explain_the_rest(ha_case *self);
+void ha_withdraw_if_tangled(ha_case *self);
 void ha_add_notes(ha_case *self);
 
 void ha_count_ballots(ha_case *self);

@@ -110,6 +110,7 @@ void ha_diagnose(ha_job *job, ha_attempt *attempt)
     for (size_t i = 0; i < G_N_ELEMENTS(by_elimination) && self.hung && !ha_is_explained(&self); i++)
         by_elimination[i](&self);
     ha_explain_the_rest(&self);
+    ha_withdraw_if_tangled(&self);
     ha_add_notes(&self);
 
     g_ptr_array_sort(attempt->findings, gravest_then_earliest);

@@ -17,6 +17,7 @@ HARD_SEEDS += [26766, 28565, 29124, 29396, 29675, 30466, 30873, 31426, 32455, 33
 HARD_SEEDS += [42393, 42782, 48308, 52917, 65467, 67715, 72377]
 # Batches that a rotation cuts in two.
 HARD_SEEDS += [627, 22952, 23065]
+HARD_RESTARTS = [130020, 130022, 130044, 130067, 130117, 130129, 130168, 130273, 130344, 130448, 131173, 131308]
 CAUSES = {
     "count": "op_mismatch",
     "reorder": "deadlock",
@@ -73,6 +74,28 @@ def test_a_running_job_whose_few_surviving_operators_barely_overlap_is_clean(wor
     logs, _ = work.simulate("--seed", seed, *shape, *state)
     assert work.scan(logs)["verdict"] == "clean"
     shutil.rmtree(work.folder)
+
+
+def rotated(seed):
+    return ["--random", "--seed", seed, "--trace", "--rotate", 12000 + seed % 400 * 100, "--keep", 2]
+
+
+@pytest.mark.parametrize("pids_repeat", ["--no-containers", "--containers"])
+@pytest.mark.parametrize("ending", [[], ["--fault", "none"]], ids=["any", "healthy"])
+@pytest.mark.parametrize("seed", [*range(FIRST, LAST + 1, 10), *HARD_RESTARTS])
+def test_a_restart_whose_start_up_lines_were_rotated_away(work, seed, ending, pids_repeat):
+    logs, truth = work.simulate(*rotated(seed), *ending, "--restarts", 1, pids_repeat, "--form", "plain")
+    report = work.scan(logs)
+    assert problem(report, truth) is None, (truth["options"], report["summary"])
+    shutil.rmtree(work.folder)
+
+
+@pytest.mark.parametrize("seed", [130004, 130026, 130058, 130082])
+def test_rotated_logs_of_hosts_that_share_a_folder_and_pids_convict_nobody(work, seed):
+    logs, _ = work.simulate(*rotated(seed), "--restarts", 0, "--containers", "--form", "flat")
+    report = work.scan(logs)
+    assert (report["verdict"], report["culprits"]) == ("undecided", [])
+    assert "one folder and pid" in " ".join(finding["summary"] for finding in report["findings"])
 
 
 @pytest.mark.parametrize("seed", [24207, 30670, 37068])
