@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(hccl-audit VERSION 0.1.0 LANGUAGES C
+project(hccl-audit VERSION 0.2.0 LANGUAGES C
     DESCRIPTION "Names the rank that hung an Ascend training job, from its HCCL logs")
 
 option(HA_WERROR "Treat warnings in the source as errors" OFF)

@@ -111,7 +111,7 @@ extern const char *const ha_beat_names[HA_BEAT_KINDS];
     C(INT, holder)    /* the MPI process that keeps the sequence */                                                    \
     C(HASH, sequence) /* its key there */
 
-/* What `name`, `value` and the two addresses hold depends on the kind: see parse/rule_table.c. */
+/* What `name`, `value` and the two addresses hold depends on the kind: see parse/grammar/rule_table.c. */
 #define HA_EVENT_COLUMNS(C)                                                                                            \
     C(HASH, process)                                                                                                   \
     C(INT, kind)                                                                                                       \

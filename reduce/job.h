@@ -14,6 +14,7 @@ typedef struct {
     bool has_twin;                 /* another has its address or pid, so it may be only part of one process's logs */
     bool shares_folder;            /* with other hosts or containers; set only where attempts are in doubt */
     const ha_log_process *restart; /* the next process with its folder and pid, or NULL */
+    bool host_was_reused;          /* so `later_runs` says which of the runs it belongs to */
     ha_attempt *attempt;
     int index; /* in its attempt's ranks */
     int host;

@@ -274,6 +274,14 @@ static bool is_slight(const walk *self, const ha_edit *edit)
     return edit->taken == 1 && theirs.kind == ours.kind && (theirs.count == ours.count || self->script.edits->len == 1);
 }
 
+/* Where one operator has only repeated so far, the tracks agree at any shift. */
+static bool follows_only_repeats(const walk *self, const ha_edit *edit)
+{
+    int64_t start = self->script.own_start;
+    ha_track before = {.keys = self->track->keys + start, .length = edit->own_at - start};
+    return before.length > 0 && ha_occurrences(&before, before.keys[0]) == before.length;
+}
+
 static void judge_changes(walk *self, bool from_heads)
 {
     ha_script *script = &self->script;
@@ -291,6 +299,9 @@ static void judge_changes(walk *self, bool from_heads)
         unmatched += edit->taken;
         if (!ha_is_change(edit) || judged++ >= JUDGED_CHANGES || (doubtful && !is_slight(self, edit)))
             continue;
+        bool parts = edit->at + 1 == script->end && room_at(self, script->end, script->own_end) > 0;
+        if (!sure_of_phase && (edit->taken > 1 || parts) && follows_only_repeats(self, edit))
+            return;
         if (!checked_other_fits) {
             bool tied = ends_are_tied(self);
             if (fits_exactly(self->track, edit->own_at, self->reference, edit->at, tied) ||

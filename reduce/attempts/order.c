@@ -63,6 +63,16 @@ static bool may_go_on_as(const ha_rank *ended, const ha_rank *successor)
     return ended->log.pid == successor->log.pid && successor->log.started == HA_NONE;
 }
 
+static void mark_reused_hosts(const GPtrArray *ranks)
+{
+    g_autoptr(GHashTable) reused = g_hash_table_new(NULL, NULL);
+    HA_FOR (ha_rank, rank, ranks)
+        if (rank->later_runs)
+            g_hash_table_add(reused, ha_node_key(rank));
+    HA_FOR (ha_rank, rank, ranks)
+        rank->host_was_reused = !rank->shares_folder && g_hash_table_contains(reused, ha_node_key(rank));
+}
+
 void ha_count_later_runs(const GPtrArray *ranks)
 {
     g_autoptr(GPtrArray) latest_first = g_ptr_array_copy((GPtrArray *)ranks, NULL, NULL);
@@ -76,8 +86,10 @@ void ha_count_later_runs(const GPtrArray *ranks)
         ha_rank *next = device ? g_hash_table_lookup(next_on_device, device) : NULL;
         rank->later_runs = next ? next->later_runs + (ha_time_between(ha_period_of(next), ha_period_of(rank)) > 0) : 0;
         g_hash_table_insert(next_on_device, device, rank);
-        if (rank->later_runs && !restarts++)
-            ended = rank, successor = next;
+        if (rank->later_runs && !restarts++) {
+            ended = rank;
+            successor = next;
+        }
     }
     /* No rank restarts alone. That is one process, split by a pause after a short file. */
     if (restarts == 1 && may_go_on_as(ended, successor)) {
@@ -85,6 +97,7 @@ void ha_count_later_runs(const GPtrArray *ranks)
         ended->has_twin = successor->has_twin = true;
     }
     share_counts_on_hosts(latest_first);
+    mark_reused_hosts(ranks);
 }
 
 static int by_start(const void *a, const void *b)

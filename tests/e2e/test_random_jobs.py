@@ -4,6 +4,7 @@ HCCL_AUDIT_SEEDS=FIRST-LAST plays other jobs.
 """
 
 import os
+import re
 import shutil
 
 import pytest
@@ -17,7 +18,8 @@ HARD_SEEDS += [26766, 28565, 29124, 29396, 29675, 30466, 30873, 31426, 32455, 33
 HARD_SEEDS += [42393, 42782, 48308, 52917, 65467, 67715, 72377]
 # Batches that a rotation cuts in two.
 HARD_SEEDS += [627, 22952, 23065]
-HARD_RESTARTS = [130020, 130022, 130044, 130067, 130117, 130129, 130168, 130273, 130344, 130448, 131173, 131308]
+HARD_RESTARTS = [140437, 141259, 141307, 141519]
+HARD_RESTARTS += [130020, 130022, 130044, 130067, 130117, 130129, 130168, 130273, 130344, 130448, 131173, 131308]
 CAUSES = {
     "count": "op_mismatch",
     "reorder": "deadlock",
@@ -87,6 +89,20 @@ def test_a_restart_whose_start_up_lines_were_rotated_away(work, seed, ending, pi
     logs, truth = work.simulate(*rotated(seed), *ending, "--restarts", 1, pids_repeat, "--form", "plain")
     report = work.scan(logs)
     assert problem(report, truth) is None, (truth["options"], report["summary"])
+    shutil.rmtree(work.folder)
+
+
+@pytest.mark.parametrize("seed", range(FIRST, LAST + 1, 10))
+def test_a_restart_that_finished_on_a_spare_host_is_clean_after_rotation(work, seed):
+    plain = ["--no-containers", "--no-console", "--no-uncollected", "--no-noise", "--no-running", "--form", "plain"]
+    logs, truth = work.simulate(*rotated(seed), "--fault", "none", "--restarts", 1, *plain)
+    failed_host = logs / truth["earlier"][0]["must"][0]["node"] if truth["earlier"][0]["must"] else logs / "worker-0"
+    pid_of = {path: int(re.search(r"-(\d+)_", path.name)[1]) for path in failed_host.rglob("*.log")}
+    all_pids = sorted(set(pid_of.values()))
+    for path, pid in pid_of.items():
+        if pid >= all_pids[len(all_pids) // 2]:
+            os.renames(path, logs / "spare" / path.relative_to(failed_host))
+    assert work.scan(logs)["verdict"] == "clean", truth["options"]
     shutil.rmtree(work.folder)
 
 
