@@ -15,6 +15,18 @@ static bool has_exited(ha_case *self, const ha_rank *rank)
            ha_job_time(self, rank, rank->log.last_time) <= standing->lost->time + HA_LAST_BREATH + self->clock_doubt;
 }
 
+/* With every rank's logs at hand, an address that none of them gives may be that of one that is already blamed. */
+static bool may_be_blamed_already(ha_case *self, const ha_rank *rank)
+{
+    if (rank->collected || self->attempt->not_collected > 0)
+        return false;
+    HA_FOR (ha_finding, finding, self->attempt->findings)
+        HA_FOR (ha_rank, blamed, finding->suspects)
+            if (blamed->collected && !blamed->log.server)
+                return true;
+    return false;
+}
+
 void ha_blame_exits(ha_case *self)
 {
     if (!self->hung && self->stall == HA_NONE)
@@ -24,7 +36,7 @@ void ha_blame_exits(ha_case *self)
     HA_FOR (ha_rank, rank, self->attempt->ranks) {
         ha_standing *standing = ha_standing_of(self, rank);
         standing->exited = has_exited(self, rank);
-        if (standing->exited && !standing->blamed_in && !standing->own_error)
+        if (standing->exited && !standing->blamed_in && !standing->own_error && !may_be_blamed_already(self, rank))
             g_ptr_array_add(gone, rank);
         if (rank->collected &&
             (standing->blamed_in || (standing->exited && (standing->own_error || ha_has_traceback(self, rank)))))

@@ -161,11 +161,22 @@ static int64_t last_activity(const ha_rank *rank, const ha_event *task)
     return time < task->time ? time : HA_NONE;
 }
 
+/* A log may rotate between a report's first line, which has the tag, and the rest. */
+static const char *tag_of(const ha_rank *rank, const ha_event *task)
+{
+    HA_FOR (ha_event, head, rank->events)
+        if (!task->tag && head->kind == HA_EV_TASK && head->tag && head->thread == task->thread &&
+            !ha_same(head->file, task->file) && head->time <= task->time && task->time - head->time < HA_SECOND)
+            return head->tag;
+    return task->tag ? task->tag : "";
+}
+
 static void add_task_wait(ha_case *self, ha_rank *rank, const ha_event *task)
 {
     ha_wait like = {.comm = ha_comm_of_event(rank, task), .index = task->index};
     const ha_member *member = like.comm ? ha_member_of(rank, like.comm) : NULL;
-    ha_tag tag = ha_read_tag(task->tag ? task->tag : "", task->tag ? strlen(task->tag) : 0);
+    const char *tag_text = tag_of(rank, task);
+    ha_tag tag = ha_read_tag(tag_text, strlen(tag_text));
     like.op = op_of_task(task, tag, member);
     like.counter = is_aiv(task) ? AIV_COUNTER : task->value ? DEVICE_COUNTER : HOST_COUNTER;
     like.kind = !like.comm ? HA_ON_DEVICE : ha_op_is_collective(like.op.kind) ? HA_IN_COLLECTIVE : HA_IN_TRANSFER;
