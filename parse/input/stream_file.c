@@ -6,6 +6,8 @@
 #include "stream.h"
 #include "window.h"
 
+enum { WORTH_READING_AHEAD = 1024 * 1024 };
+
 typedef struct {
     ha_stream stream;
     int descriptor;
@@ -59,5 +61,7 @@ ha_stream *ha_stream_of_file(const char *path, int64_t size)
     file->stream.release = release_file;
     file->stream.descriptor = size < 0 ? -1 : file->descriptor;
     file->stream.view = ha_is_worth_mapping(&file->window, file->descriptor, size) ? view_file : NULL;
+    if (size >= WORTH_READING_AHEAD)
+        posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
     return &file->stream;
 }

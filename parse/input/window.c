@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <sys/statfs.h>
 
-enum { HUGE_PAGE = 2 * 1024 * 1024, WINDOW_SIZE = 8 * HUGE_PAGE, SMALLEST_FILE = 512 * 1024 };
-enum { LARGE_PAGE = 256 * 1024, FILES_BETWEEN_QUESTIONS = 7 };
+enum { HUGE_PAGE = 2 * 1024 * 1024, WINDOW_SIZE = 8 * HUGE_PAGE };
+enum { LARGE_PAGE = 256 * 1024, FILES_BETWEEN_QUESTIONS = 6 };
 
 static _Thread_local ha_window *open_window;
 static struct sigaction earlier_action;
@@ -68,7 +68,8 @@ static bool is_on_local_disk(int descriptor)
 static bool has_large_pages(ha_window *window, int descriptor)
 {
     const volatile char *bytes = ha_window_show(window, descriptor, 0, LARGE_PAGE);
-    if (!bytes)
+    unsigned char cached;
+    if (!bytes || mincore(window->bytes, 1, &cached) != 0 || !(cached & 1))
         return false;
     struct rusage before, after;
     (void)bytes[0];
@@ -82,12 +83,12 @@ bool ha_is_worth_mapping(ha_window *window, int descriptor, int64_t size)
 {
     /* Asking costs a call to the servers or two faults, and a file's neighbours are mostly like it. */
     static _Thread_local int files_not_asked;
-    if (size < SMALLEST_FILE)
+    if (size < LARGE_PAGE)
         return false;
     const char *chosen = g_getenv("HCCL_AUDIT_MAP");
     if (chosen)
         return strcmp(chosen, "1") == 0;
-    if (files_not_asked-- > 0)
+    if (size < HUGE_PAGE || files_not_asked-- > 0)
         return false;
     bool is_worth = is_on_local_disk(descriptor) && has_large_pages(window, descriptor);
     files_not_asked = is_worth ? 0 : FILES_BETWEEN_QUESTIONS;

@@ -34,8 +34,8 @@ def main() -> None:
                 ["env", "HCCL_AUDIT_MAP=0", *bench.scan(logs, "-j", threads)],
             )
             seconds = (f"{value:.3f} s" for value in (read, search, audit))
-            on_shared_storage = f"{unmapped:.3f} s", f"{search / unmapped:.2f}"
-            row(title, threads, *seconds, f"**{search / audit:.2f}**", target, *on_shared_storage)
+            when_read = f"{unmapped:.3f} s", f"{search / unmapped:.2f}"
+            row(title, threads, *seconds, f"**{search / audit:.2f}**", target, *when_read)
         shutil.rmtree(logs)
 
 
