@@ -75,12 +75,13 @@ static void print_view(const ha_terminal *terminal, const char *comm, const view
         fprintf(terminal->out, "%c: rank%s %-*s", 'A' + (int)side, strpbrk(ranks, ",-") ? "s" : " ",
                 side + 1 < lane->sides ? widths[side] - 9 : 0, ranks);
     }
-    const ha_operator_row *telling = NULL;
+    const ha_operator_row *telling = NULL, *middle = lane->rows;
     for (const ha_operator_row *step = lane->rows; step < lane->rows + lane->count; step += lane->sides) {
         bool differs = false;
         for (size_t side = 0; side < lane->sides; side++)
             differs |= step[side].differs;
         telling = telling || !differs ? telling : step;
+        middle = step <= lane->rows + lane->count / 2 ? step : middle;
         fprintf(terminal->out, step->position == HA_NONE ? "\n%c%*s" : "\n%c%*s%-6" PRId64 "  ", differs ? '>' : ' ',
                 step->position == HA_NONE ? POSITION_WIDTH + 1 : 2, "", step->position);
         for (size_t side = 0; side < lane->sides; side++) {
@@ -89,7 +90,7 @@ static void print_view(const ha_terminal *terminal, const char *comm, const view
         }
     }
     fputc('\n', terminal->out);
-    print_places(terminal, lane, telling ? telling : lane->rows + lane->count / lane->sides / 2 * lane->sides);
+    print_places(terminal, lane, telling ? telling : middle);
 }
 
 bool ha_print_diff(const ha_result *result, const char *comm, const ha_terminal *terminal, GError **error)

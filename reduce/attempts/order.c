@@ -86,7 +86,7 @@ void ha_count_later_runs(const GPtrArray *ranks)
         ha_rank *next = device ? g_hash_table_lookup(next_on_device, device) : NULL;
         rank->later_runs = next ? next->later_runs + (ha_time_between(ha_period_of(next), ha_period_of(rank)) > 0) : 0;
         g_hash_table_insert(next_on_device, device, rank);
-        if (rank->later_runs && !restarts++) {
+        if (next && rank->later_runs && !restarts++) {
             ended = rank;
             successor = next;
         }
