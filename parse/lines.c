@@ -56,6 +56,17 @@ static void read_one_line(ha_reader *reader, char *line, size_t size, bool try_s
     reader->line++;
 }
 
+/* How much of a line's end is read. Progress bars make long lines, but put no records in the part that is cut. */
+static size_t kept_of_line(ha_reader *reader, const char *start, const char *end)
+{
+    if (end - start < HA_MAX_LINE)
+        return (size_t)(end - start);
+    const char *kept = end - (HA_MAX_LINE - 1), *carriage = memchr(start, '\r', (size_t)(kept - start));
+    if (carriage && memmem(carriage, (size_t)(kept - carriage), "] HCCL(", strlen("] HCCL(")))
+        reader->problem = "its lines end in CR alone; convert them with tr '\\r' '\\n'";
+    return HA_MAX_LINE - 1;
+}
+
 /* Borrowed text may change at any moment, so whatever is looked at more than once is copied first. */
 static void read_whole_lines(ha_reader *reader, const char *at, const char *end, bool borrowed)
 {
@@ -66,7 +77,7 @@ static void read_whole_lines(ha_reader *reader, const char *at, const char *end,
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         if (!newline)
             break;
-        size_t size = MIN((size_t)(newline - at), HA_MAX_LINE - 1);
+        size_t size = kept_of_line(reader, at, newline);
         char *line = borrowed ? memcpy(reader->buffer, newline - size, size) : (char *)newline - size;
         line[size] = '\n';
         read_one_line(reader, line, size, at == site_line);
@@ -121,7 +132,7 @@ static int64_t read_through_buffer(ha_reader *reader, ha_stream *text, last_reco
         /* A template must not find a line ending in stale bytes. */
         memset(end, 0, HA_PADDING);
         read_batch(reader, start, rest, false, last);
-        carried = MIN((size_t)(end - rest), HA_MAX_LINE - 1);
+        carried = kept_of_line(reader, rest, end);
         memmove(landing - carried, end - carried, carried);
     }
     return bytes;

@@ -194,3 +194,13 @@ def test_a_dead_link_to_a_log_is_a_loss(work):
     report = work.scan(logs)
     assert report["verdict"] == "undecided"
     assert_listed(work, report, "worker-9.tar.gz")
+
+
+def test_a_long_log_whose_lines_end_in_cr_alone(work):
+    job = Job(work.folder / "logs").train(500).finish(at=6000)
+    logs, path = job.write(), job[1].path()
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r"))
+    report = work.scan(logs)
+    assert answer(report) == ("undecided", None, [])
+    assert_listed(work, report, path.name)
+    assert "CR alone" in str(report["unread"])
