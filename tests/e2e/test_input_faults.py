@@ -154,9 +154,9 @@ def test_a_file_that_becomes_a_pipe_during_the_scan(work):
 
 
 @pytest.mark.parametrize("kept", [0, 0.5, 0.999])
-@pytest.mark.parametrize("mapping", ["0", "1", None])
-def test_a_file_that_is_cut_during_the_scan(work, mapping, kept):
-    job = Job(work.folder / "logs").train(5000).finish(at=6000)
+@pytest.mark.parametrize(("steps", "mapping"), [(20, None), (5000, None), (5000, "0"), (5000, "1")])
+def test_a_file_that_is_cut_during_the_scan(work, steps, mapping, kept):
+    job = Job(work.folder / "logs").train(steps).finish(at=6000)
     path = job[1].path()
     env = {"HCCL_AUDIT_MAP": mapping} if mapping else {}
     report = scan_while(work, job.write(), lambda: os.truncate(path, int(path.stat().st_size * kept)), env=env)
