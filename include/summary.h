@@ -202,6 +202,8 @@ void ha_summary_add_unread(ha_summary *summary, const char *file, const char *re
 
 /* Adds what another part of the same process's logs says. Strings are shared, not copied. */
 void ha_process_absorb(ha_log_process *into, const ha_log_process *from);
+/* Every fact unknown, and every count and flag 0. */
+ha_log_process ha_blank_process(void);
 
 /* Whether a name has the form ADDRESS%NIC_PORT_DEVICE_TIMESTAMP, which no other communicator shares. */
 bool ha_is_root_id(const char *name);

@@ -35,6 +35,13 @@ typedef struct {
     size_t width;
 } ha_schema;
 
+/* Turns a column list into the initialiser of a row whose cells are all unknown. */
+#define HA_BLANK_INT HA_NONE
+#define HA_BLANK_TIME HA_NONE
+#define HA_BLANK_HASH 0
+#define HA_BLANK_TEXT NULL
+#define HA_AS_BLANK(type, name) .name = HA_BLANK_##type,
+
 /* A column list is a macro that applies its argument to (type, name) pairs. These make a row type and a schema. */
 #define HA_AS_FIELD(type, name) ha_##type name;
 #define HA_AS_COLUMN(type, name) {#name, HA_##type},

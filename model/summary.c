@@ -97,6 +97,13 @@ void ha_summary_add_unread(ha_summary *summary, const char *file, const char *re
     g_array_append_val(summary->unread, unread);
 }
 
+ha_log_process ha_blank_process(void)
+{
+    ha_log_process process = {HA_LOG_PROCESS_COLUMNS(HA_AS_BLANK)};
+    process.lost_lines = process.console = process.partial = 0;
+    return process;
+}
+
 void ha_process_absorb(ha_log_process *into, const ha_log_process *from)
 {
     ha_fill(&into->pid, from->pid);

@@ -7,15 +7,9 @@
 
 enum { LONGEST_NAME = 255, MOST_TALLIES = 2 * HA_MAX_SITE_RULES };
 
-#define BLANK_INT HA_NONE
-#define BLANK_TIME HA_NONE
-#define BLANK_HASH 0
-#define BLANK_TEXT NULL
-#define AS_BLANK(type, name) .name = BLANK_##type,
-
 void ha_blank_event(ha_event *event)
 {
-    *event = (ha_event){HA_EVENT_COLUMNS(AS_BLANK)};
+    *event = (ha_event){HA_EVENT_COLUMNS(HA_AS_BLANK)};
 }
 
 static void free_channel(void *data)
@@ -29,8 +23,7 @@ static void free_channel(void *data)
 ha_fragment *ha_fragment_new(guint expected_events)
 {
     ha_fragment *fragment = g_new0(ha_fragment, 1);
-    fragment->process = (ha_log_process){HA_LOG_PROCESS_COLUMNS(AS_BLANK)};
-    fragment->process.lost_lines = fragment->process.partial = 0;
+    fragment->process = ha_blank_process();
     fragment->init_rank = fragment->last_error = fragment->open_wait = HA_NONE;
     fragment->tallies = HA_ARRAY(ha_tally);
     fragment->events = g_array_sized_new(FALSE, FALSE, sizeof(ha_event), expected_events);

@@ -1,19 +1,6 @@
 /* Where each rank ran, and which rank an address or a missing member is. */
 #include "job.h"
 
-#define BLANK_PROCESS                                                                                                  \
-    ((ha_log_process){.pid = HA_NONE,                                                                                  \
-                      .device = HA_NONE,                                                                               \
-                      .logic_device = HA_NONE,                                                                         \
-                      .job_rank = HA_NONE,                                                                             \
-                      .first_time = HA_NONE,                                                                           \
-                      .last_time = HA_NONE,                                                                            \
-                      .started = HA_NONE,                                                                              \
-                      .unbroken_since = HA_NONE,                                                                       \
-                      .progress = HA_NONE,                                                                             \
-                      .finished = HA_NONE,                                                                             \
-                      .recovered = HA_NONE})
-
 enum { NEIGHBOURS = 16 };
 
 /* After rotation a quiet process no longer says where it is, but the others in its folder do. Returns whether the
@@ -93,7 +80,8 @@ static ha_rank *absent_rank(ha_job *job, ha_attempt *attempt, void *key)
 {
     ha_rank *rank = g_hash_table_lookup(attempt->absent, key);
     if (!rank) {
-        g_hash_table_insert(attempt->absent, key, rank = ha_rank_new(job, &BLANK_PROCESS));
+        ha_log_process blank = ha_blank_process();
+        g_hash_table_insert(attempt->absent, key, rank = ha_rank_new(job, &blank));
         rank->attempt = attempt;
         rank->host = HA_NONE;
         rank->index = (int)attempt->ranks->len;

@@ -175,7 +175,7 @@ static ha_open_life *best_life(const ha_namesakes *all, const GPtrArray *candida
     g_autoptr(GPtrArray) best = g_ptr_array_new();
     ha_open_life *nearest = NULL;
     int best_score = 0;
-    int64_t failure = fragment->fresh ? HA_NONE : failure_before(all, fragment);
+    int64_t failure = fragment->fresh || fragment->secondary ? HA_NONE : failure_before(all, fragment);
     for (guint i = 0; i < candidates->len; i++) {
         ha_open_life *candidate = candidates->pdata[i];
         bool too_old = fragment->process.first_time != HA_NONE &&

@@ -86,19 +86,12 @@ static bool is_novel(const walk *self, ha_edit *edit)
     return (!theirs_here || !ours_there) && theirs_here + ours_there != 1;
 }
 
-/* The gap after which both would end together. */
-static move closing_gap(const walk *self, int64_t at, int64_t own_at)
-{
-    int64_t surplus = (self->reference->length - at) - (self->track->length - own_at);
-    return try_move(self, at, own_at, MAX(surplus, 0), MAX(-surplus, 0));
-}
-
 static move best_move(walk *self, int64_t at, int64_t own_at)
 {
     move change = try_move(self, at, own_at, 1, 1), best = {.run = -1};
-    bool tails_meet = self->reference->length - at == self->track->length - own_at;
+    int64_t surplus = (self->reference->length - at) - (self->track->length - own_at);
     /* Among equal operators a change fits as well as a gap, but lines are seldom lost just where one is odd. */
-    bool fits = change.full ? tails_meet || change.run > 0 : self->lossy && change.run > 1;
+    bool fits = change.full ? surplus == 0 || change.run > 0 : self->lossy && change.run > 1;
     if (fits && self->judged++ < JUDGED_CHANGES && is_novel(self, &(ha_edit){.at = at, .own_at = own_at}))
         return change;
     for (int64_t size = 1; size <= NEAR && best.run < SURE_RUN; size++) {
@@ -107,10 +100,12 @@ static move best_move(walk *self, int64_t at, int64_t own_at)
     }
     for (int64_t size = 1; size <= NEAR && best.run < SURE_RUN; size++)
         prefer(&best, try_move(self, at, own_at, size, size));
-    /* One loss explains both the mismatch and the shorter tail. */
-    move gap = closing_gap(self, at, own_at);
-    if (best.taken == best.given && gap.full && gap.run > MAX(best.run, 0))
-        return gap;
+    if (best.taken == best.given) {
+        /* One loss may explain both the mismatch and the shorter tail. */
+        move gap = try_move(self, at, own_at, MAX(surplus, 0), MAX(-surplus, 0));
+        if (gap.full && gap.run > MAX(best.run, 0))
+            return gap;
+    }
     if (best.run >= ANCHOR_RUN || best.full || self->far_searches++ >= FAR_SEARCHES)
         return best;
     int64_t farthest = MAX(self->reference->length - at, self->track->length - own_at);

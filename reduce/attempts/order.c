@@ -31,10 +31,11 @@ static void mark_shared_folders(const GPtrArray *by_time)
 
 static bool ran_together(const ha_rank *a, const ha_rank *b)
 {
-    if (!ha_period_of(a).started || !ha_period_of(b).started)
-        return ha_time_between(ha_period_of(a), ha_period_of(b)) < HA_QUICKEST_RESTART;
-    return ABS(a->log.started - b->log.started) < STARTED_TOGETHER &&
-           ha_time_between(ha_period_of(a), ha_period_of(b)) <= 0;
+    ha_period first = ha_period_of(a), second = ha_period_of(b);
+    int64_t apart = ha_time_between(first, second);
+    if (!first.started || !second.started)
+        return apart < HA_QUICKEST_RESTART;
+    return ABS(a->log.started - b->log.started) < STARTED_TOGETHER && apart <= 0;
 }
 
 /* A device whose latest logs were not collected counts too few later runs. Those that ran beside it know better. */

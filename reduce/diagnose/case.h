@@ -181,6 +181,7 @@ void ha_say_labels(ha_case *self, guint first, const char *verb);
 void ha_free_finding(void *finding);
 void ha_suspect(ha_case *self, ha_finding *finding, ha_rank *rank);
 void ha_suspect_all(ha_case *self, ha_finding *finding, const GPtrArray *ranks);
+void ha_acquit_suspects(ha_case *self, ha_finding *finding);
 bool ha_any_blamed(ha_case *self, const GPtrArray *ranks);
 /* Whether a fault has been found that accounts for the hang. */
 bool ha_is_explained(const ha_case *self);

@@ -219,9 +219,7 @@ void ha_sharpen_mismatch(ha_case *self, ha_finding *finding)
         (is_gap(first) && failing == HA_NONE && first->odd_rank->log.lost_lines))
         return;
     if (finding->tied && !first->tied) {
-        HA_FOR (ha_rank, rank, finding->suspects)
-            ha_standing_of(self, rank)->blamed_in = ha_standing_of(self, rank)->last_named_in = NULL;
-        g_ptr_array_set_size(finding->suspects, 0);
+        ha_acquit_suspects(self, finding);
         finding->tied = false;
         ha_suspect_all(self, finding, first->minority);
     }

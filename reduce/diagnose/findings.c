@@ -79,6 +79,13 @@ void ha_suspect_all(ha_case *self, ha_finding *finding, const GPtrArray *ranks)
         ha_suspect(self, finding, rank);
 }
 
+void ha_acquit_suspects(ha_case *self, ha_finding *finding)
+{
+    HA_FOR (ha_rank, rank, finding->suspects)
+        ha_standing_of(self, rank)->blamed_in = ha_standing_of(self, rank)->last_named_in = NULL;
+    g_ptr_array_set_size(finding->suspects, 0);
+}
+
 bool ha_any_blamed(ha_case *self, const GPtrArray *ranks)
 {
     HA_FOR (ha_rank, rank, ranks)

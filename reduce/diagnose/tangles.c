@@ -32,13 +32,12 @@ void ha_withdraw_if_tangled(ha_case *self)
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     GPtrArray *findings = self->attempt->findings;
     for (guint i = findings->len; i--;) {
-        const ha_finding *finding = findings->pdata[i];
+        ha_finding *finding = findings->pdata[i];
         if (!ha_same(finding->verdict, HA_FAULT))
             continue;
-        HA_FOR (ha_rank, rank, finding->suspects) {
-            ha_standing_of(self, rank)->blamed_in = ha_standing_of(self, rank)->last_named_in = NULL;
+        HA_FOR (ha_rank, rank, finding->suspects)
             g_ptr_array_insert(candidates, 0, rank);
-        }
+        ha_acquit_suspects(self, finding);
         g_ptr_array_remove_index(findings, i);
     }
     if (!candidates->len)

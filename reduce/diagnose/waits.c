@@ -164,11 +164,13 @@ static int64_t last_activity(const ha_rank *rank, const ha_event *task)
 /* A log may rotate between a report's first line, which has the tag, and the rest. */
 static const char *tag_of(const ha_rank *rank, const ha_event *task)
 {
+    if (task->tag)
+        return task->tag;
     HA_FOR (ha_event, head, rank->events)
-        if (!task->tag && head->kind == HA_EV_TASK && head->tag && head->thread == task->thread &&
-            !ha_same(head->file, task->file) && head->time <= task->time && task->time - head->time < HA_SECOND)
+        if (head->kind == HA_EV_TASK && head->tag && head->thread == task->thread && !ha_same(head->file, task->file) &&
+            head->time <= task->time && task->time - head->time < HA_SECOND)
             return head->tag;
-    return task->tag ? task->tag : "";
+    return "";
 }
 
 static void add_task_wait(ha_case *self, ha_rank *rank, const ha_event *task)
